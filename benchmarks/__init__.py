@@ -1,0 +1,1 @@
+"""Benchmarks beside the fastest peers. Each module rewrites its page in docs/benchmarks."""

@@ -1,0 +1,1 @@
+"""Photo recommendation and personalised image search on a Neo4j hypergraph."""

@@ -1,0 +1,1 @@
+"""From the hypergraph to scores, lists and their evaluation."""
