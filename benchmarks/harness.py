@@ -1,0 +1,87 @@
+"""Timing, scratch homes, the public collections, and the page that a benchmark writes."""
+
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("HYPERLENS_DATA", ROOT.parent / "shared" / "data"))
+HYPERLENS = str(Path(sys.executable).with_name("hyperlens"))
+
+
+def seconds(job: Callable[[], object], repeat: int = 1) -> float:
+    """The shortest wall time of `repeat` runs."""
+    times = []
+    for _ in range(repeat):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def run(*command: object) -> tuple[float, float]:
+    """Run a program to its end, and give its seconds and its peak memory in GB."""
+    start = time.perf_counter()
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+
+
+@contextmanager
+def scratch_home() -> Iterator[Path]:
+    """A new home with its server running, which is stopped and removed afterwards."""
+    with tempfile.TemporaryDirectory(prefix="hyperlens-") as folder:
+        try:
+            run(HYPERLENS, "db", "start", "--home", folder)
+            yield Path(folder)
+        finally:
+            run(HYPERLENS, "db", "stop", "--home", folder)
+
+
+def verdict(value: float, target: float, at_most: bool = False) -> str:
+    """A ratio beside its target."""
+    met = value <= target if at_most else value >= target
+    return f"{value:.3g} ({'≤' if at_most else '≥'} {target:g}: {'met' if met else '**missed**'})"
+
+
+@dataclass
+class Page:
+    """docs/benchmarks/NAME.md: the module's docstring as the method, then its tables."""
+
+    name: str
+    method: str | None
+    sections: list[str] = field(default_factory=list)
+
+    def table(self, title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        lines = [header, ["---"] * len(header), *rows]
+        body = "\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines)
+        self.sections.append(f"## {title}\n\n{body}")
+        print(self.sections[-1], end="\n\n", flush=True)
+
+    def write(self) -> None:
+        title, _, method = (self.method or self.name).partition("\n")
+        machine = (
+            f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores, "
+            f"{psutil.virtual_memory().total / 2**30:.0f} GB, Python {platform.python_version()}"
+        )
+        source = f"Measured by `uv run --group peers python -m benchmarks.{self.name}`: {machine}."
+        parts = [f"# {title.rstrip('.')}", method.strip(), source, *self.sections]
+        page = ROOT / "docs" / "benchmarks" / f"{self.name}.md"
+        page.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return str(value)

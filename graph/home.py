@@ -1,0 +1,32 @@
+"""The folder that holds one collection's server, caches and models."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from platformdirs import user_data_path
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str] | None = None) -> Self:
+        """The home at `path`, else at HYPERLENS_HOME, else in the platform's data folder."""
+        chosen = path or os.environ.get("HYPERLENS_HOME") or user_data_path("hyperlens")
+        return cls(Path(chosen).expanduser().resolve())
+
+    @property
+    def cache(self) -> Path:
+        return self.path / "cache"
+
+    @property
+    def models(self) -> Path:
+        return self.path / "models"
+
+    @property
+    def pictures(self) -> Path:
+        """Thumbnails and visual descriptors."""
+        return self.path / "pictures"

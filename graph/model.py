@@ -1,0 +1,53 @@
+"""The kinds of vertex and hyperedge, and the settings stored with a collection."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+FORMAT = 1
+
+
+class Kind(StrEnum):
+    """A kind of vertex. Vertices are numbered in this order, and by id within a kind."""
+
+    IMAGE = "image"
+    USER = "user"
+    GROUP = "group"
+    PLACE = "geocluster"
+    TAG = "tag"
+
+    @property
+    def label(self) -> str:
+        return "GeoCluster" if self is Kind.PLACE else self.capitalize()
+
+
+class Relation(StrEnum):
+    """A kind of hyperedge. A hyperedge of any other kind goes by its label."""
+
+    FRIENDSHIP = "friendship"
+    MEMBERSHIP = "membership"
+    OWNERSHIP = "ownership"
+    LOCATION = "location"
+    TAGGING = "tagging"
+    SIMILARITY = "similarity"
+    FAVORITE = "favorite"
+    FOLLOW = "follow"
+
+    @property
+    def label(self) -> str:
+        return self.capitalize()
+
+
+# The link to the first member of these has `source: true`.
+DIRECTED = (Relation.SIMILARITY, Relation.FOLLOW)
+SOCIAL = (Relation.FRIENDSHIP, Relation.MEMBERSHIP, Relation.FOLLOW)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a collection becomes a hypergraph. Changing one discards nothing."""
+
+    min_tag_count: int = 3
+    min_group_size: int = 5
+    merge_tags: bool = True
+    place_size: float = 500.0  # metres
+    places: int | None = None  # a number of geoclusters, in place of their size

@@ -1,0 +1,66 @@
+"""Arrays and tables kept on disk: written atomically, checked when read, never pickled."""
+
+import io
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import polars as pl
+
+Bundle = Mapping[str, Any]  # NumPy arrays and Polars frames, by name
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Open a private file that takes the place of `path` once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            yield file
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """A folder of bundles that can all be rebuilt, so a damaged one counts as absent."""
+
+    folder: Path
+
+    def put(self, name: str, bundle: Bundle) -> None:
+        with replacing(self.folder / f"{name}.zip") as file, zipfile.ZipFile(file, "w") as archive:
+            for key, value in bundle.items():
+                is_frame = isinstance(value, pl.DataFrame)
+                entry = f"{key}.arrow" if is_frame else f"{key}.npy"
+                with archive.open(entry, "w", force_zip64=True) as member:
+                    if is_frame:
+                        member.write(value.write_ipc(None).getbuffer())
+                    else:
+                        np.save(member, value, allow_pickle=False)
+
+    def get(self, name: str) -> Bundle | None:
+        try:
+            with zipfile.ZipFile(self.folder / f"{name}.zip") as archive:
+                return {
+                    entry.rpartition(".")[0]: _decode(entry, archive.read(entry))
+                    for entry in archive.namelist()
+                }
+        except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile):
+            return None
+
+    def clear(self) -> None:
+        if self.folder.exists():
+            shutil.rmtree(self.folder)
+
+
+def _decode(entry: str, data: bytes) -> Any:
+    return pl.read_ipc(data) if entry.endswith(".arrow") else np.load(io.BytesIO(data))

@@ -1,0 +1,56 @@
+"""A whole collection as two tables: what the export reads, and what the writer is given."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from graph.model import Kind, Settings
+
+KIND = pl.Enum([kind.value for kind in Kind])
+TIME = pl.Datetime("us")  # UTC
+
+VERTICES = pl.Schema(
+    {
+        "kind": KIND,
+        "id": pl.String(),
+        "name": pl.String(),
+        "title": pl.String(),
+        "views": pl.Int64(),
+        "taken": TIME,
+        "url": pl.String(),
+        "path": pl.String(),
+        "license": pl.String(),
+        "hidden": pl.Boolean(),
+        "lat": pl.Float64(),
+        "lon": pl.Float64(),
+        "variant_of": pl.String(),
+    }
+)
+
+HYPEREDGES = pl.Schema(
+    {
+        "kind": pl.String(),
+        "members": pl.List(pl.UInt32),
+        "weight": pl.Float64(),
+        "at": TIME,
+        "origin": pl.String(),
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Everything stored, before any filter or merge. What the graph lacks is null.
+
+    `vertices` is sorted by kind and id. A hyperedge's `members` are rows of it, ascending, except
+    that a directed hyperedge has its source first. Its `origin` is the table or the step that it
+    came from, and null if it was made by hand.
+    """
+
+    vertices: pl.DataFrame = field(default_factory=VERTICES.to_frame)
+    hyperedges: pl.DataFrame = field(default_factory=HYPEREDGES.to_frame)
+    settings: Settings = field(default_factory=Settings)
+    private: frozenset[str] = frozenset()  # hashes of the images that loads leave out
+    forgotten: frozenset[str] = frozenset()  # hashes of the users and images that never return
+    unfinished: bool = False  # a load began and has not ended
+    fingerprint: str = ""  # of the contents: equal exactly when the collections are
