@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from graph.model import DIRECTED, Kind, Relation, Settings
 from graph.snapshot import Snapshot
+from graph.sphere import unit_vectors
 from ranking.arrays import Floats, Ints, Mask, Sparse, row_numbers, sparse
 
 T = TypeVar("T")
@@ -125,6 +126,20 @@ class Hypergraph:
         edge = row_numbers(tags)
         user, image = _one_per_row(users)[edge], _one_per_row(images)[edge]
         return Taggings(user[image >= 0], image[image >= 0], tags.indices[image >= 0])
+
+    @cached_property
+    def taggings_by_image(self) -> Sparse:
+        """A row for each image, whose columns are its positions in `taggings`."""
+        images = self.taggings.image
+        return sparse(images, np.arange(len(images)), (self.count(Kind.IMAGE), len(images)))
+
+    def positions(self, kind: Kind) -> Floats:
+        """A unit vector for each vertex, NaN where it has no position."""
+        table = self.table(kind)
+        return self.memo(
+            ("positions", kind),
+            lambda: unit_vectors(table["lat"].to_numpy(), table["lon"].to_numpy()),
+        )
 
     @cached_property
     def owners(self) -> Ints:

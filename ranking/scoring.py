@@ -34,6 +34,8 @@ class Query:
 
     vertices: Mapping[Kind, tuple[int, ...]] = field(default_factory=dict)
     words: str = ""
+    points: tuple[tuple[float, float], ...] = ()  # latitudes and longitudes, from `--near`
+    stranger: bool = False  # asked for a user who is not in the collection yet
 
     def of(self, kind: Kind) -> tuple[int, ...]:
         return self.vertices.get(kind, ())
