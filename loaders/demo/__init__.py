@@ -1,0 +1,1 @@
+"""A generated collection of photos of Greece, for trying Hyperlens without data."""
