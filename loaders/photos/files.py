@@ -1,0 +1,62 @@
+"""Which files are photos, and how to reach them, in a folder or inside a zip file."""
+
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+HEIC = frozenset({".heic", ".heif", ".hif"})
+PHOTOS = HEIC | {".jpg", ".jpeg", ".jpe", ".png", ".webp", ".tif", ".tiff"}
+VIDEOS = frozenset(
+    {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm", ".wmv"}
+)
+MAX_BYTES = 2**30
+
+
+class BadFile(Exception):
+    """A file cannot be used. The message says why, and leaves naming the file to the caller."""
+
+
+def walk(path: Path) -> Iterator[Path]:
+    """A file itself, or all that a folder holds, in order, without hidden files and previews."""
+    if not path.is_dir():
+        yield path
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(filter(_is_shown, folders))
+        yield from (Path(folder, name) for name in sorted(filter(_is_shown, names)))
+
+
+def _is_shown(name: str) -> bool:
+    return not name.startswith(".") and name not in ("@eaDir", "__MACOSX")
+
+
+def on_disk(path: Path) -> Path:
+    """`path`, or the zip file that holds it if it reads like `photos.zip/cat.jpg`."""
+    if ".zip" not in str(path.parent).lower():
+        return path
+    return next((parent for parent in path.parents if parent.is_file()), path)
+
+
+@contextmanager
+def opened(path: Path, limit: int = MAX_BYTES) -> Iterator[IO[bytes]]:
+    """Open a regular file, or a member of a zip file, of at most `limit` bytes."""
+    holder = on_disk(path)
+    if not holder.is_file():
+        raise BadFile("no such file")
+    if holder == path:
+        check_size(path.stat().st_size, limit)
+        with path.open("rb") as file:
+            yield file
+    else:
+        with zipfile.ZipFile(holder) as archive:
+            member = archive.getinfo(path.relative_to(holder).as_posix())
+            check_size(member.file_size, limit)
+            with archive.open(member) as file:
+                yield file
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise BadFile(f"larger than the limit of {limit // 2**20:,} MB")
