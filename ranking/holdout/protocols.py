@@ -47,7 +47,7 @@ def _pairs(graph: Hypergraph, relation: Relation, rows: Kind, columns: Kind) -> 
 
 def _known(*rows: Ints) -> Ints:
     facts = np.stack(rows)
-    return facts[:, (facts >= 0).all(axis=0)]
+    return facts.compress((facts >= 0).all(axis=0), axis=1)
 
 
 def _sizes(graph: Hypergraph, relation: Relation, rows: Kind, columns: Kind) -> Ints:
@@ -95,7 +95,7 @@ def _positions(graph: Hypergraph) -> Ints:
     return _known(np.arange(graph.count(IMAGE)), graph.places)
 
 
-def _ask_places_for_images(graph: Hypergraph, facts: Ints) -> Split:
+def _ask_by_place(graph: Hypergraph, facts: Ints) -> Split:
     train = hiding.without_positions(graph, facts[0])
     images, places = facts[
         :, _sizes(train, Relation.LOCATION, PLACE, IMAGE)[facts[1]] >= BUSY_PLACE
@@ -104,7 +104,7 @@ def _ask_places_for_images(graph: Hypergraph, facts: Ints) -> Split:
     return Split.of(Task.IMAGES, train, {PLACE: places}, images, among)
 
 
-def _ask_images_for_places(graph: Hypergraph, facts: Ints) -> Split:
+def _ask_by_image(graph: Hypergraph, facts: Ints) -> Split:
     images, places = facts
     train = hiding.without_positions(graph, images)
     standing = _sizes(train, Relation.LOCATION, PLACE, IMAGE) > 0
@@ -200,12 +200,10 @@ PROTOCOLS = {
         "a place's photos, with their positions hidden",
         (IMAGE, PLACE),
         _positions,
-        _ask_places_for_images,
+        _ask_by_place,
         0.25,
     ),
-    "place": Protocol(
-        "where a photo was taken", (IMAGE, PLACE), _positions, _ask_images_for_places
-    ),
+    "place": Protocol("where a photo was taken", (IMAGE, PLACE), _positions, _ask_by_image),
     "visits": Protocol("where else a user went", (USER, PLACE), _visits, _hide_visits),
     "friends": Protocol("a user's hidden friends", (USER, USER), _friends, _hide_friends),
     "follows": Protocol("whom else a user follows", (USER, USER), _follows, _hide_follows),

@@ -1,0 +1,121 @@
+"""Runs the methods on each protocol, in memory: no stored model is read, and none is written."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from graph.errors import InputError
+from graph.progress import step
+from graph.snapshot import Snapshot
+from ranking.candidates import returnable
+from ranking.engine import Ranker
+from ranking.evaluation.given import Given
+from ranking.evaluation.measures import Marks, estimate, mark, resampled_means
+from ranking.evaluation.report import CUTS, Comparison, Outcome, Report
+from ranking.holdout import PROTOCOLS, Split
+from ranking.hypergraph import Hypergraph
+from ranking.methods import METHODS, methods_for
+from ranking.scoring import Context, Task, Tuning
+
+QUERIES = 2000  # the interval of a mean NDCG is then about ±0.01
+FEW_QUERIES = 30
+MAX_K = 1000
+
+
+def evaluate(
+    graph: Hypergraph,
+    protocols: Sequence[str] | None = None,
+    methods: Sequence[str] | None = None,
+    *,
+    seed: int = 0,
+    k: int = 10,
+    test: Snapshot | Hypergraph | None = None,
+    queries: int = QUERIES,
+    share: float | None = None,
+    tuning: Tuning | None = None,
+) -> Report:
+    """Compare `methods` on `protocols`: by default, all that apply.
+
+    The answers are a random `share` of the collection, or else what `test` holds. Each protocol
+    asks a sample of `queries` queries; 0 asks them all.
+    """
+    _check_names("protocol", protocols or (), PROTOCOLS)
+    _check_names("method", methods or (), [name for name in METHODS if name != "visual"])
+    _check_numbers(seed, k, queries, share)
+    given = test and Given(graph, Hypergraph(test.vertices, test.hyperedges, test.settings))
+    tuning = replace(tuning or Tuning(), seed=seed)
+    comparisons, notes = [], []
+    for name in dict.fromkeys(protocols or (name for name in PROTOCOLS if "leaking" not in name)):
+        split = given.split(name) if given else PROTOCOLS[name](graph, seed, share)
+        if given and (unknown := given.unknown(name)):
+            notes.append(f"{name}: left out {unknown:,} test rows with ids that are not loaded.")
+        chosen = _chosen(split.task, methods)
+        if len(split) and chosen:
+            comparisons.append(_compare(name, split, chosen, tuning, k, queries))
+        elif protocols:
+            lack = "there is nothing to ask for" if chosen else "none of these methods answers it"
+            notes.append(f"{name}: {lack}.")
+    if not comparisons:
+        need = "Evaluating needs favorites, owners, places, friends, groups or tags to hide."
+        raise InputError(" ".join(["Nothing to evaluate.", *(notes or [need])]))
+    if few := [each.protocol for each in comparisons if each.queries < FEW_QUERIES]:
+        notes.append(f"{', '.join(few)}: under {FEW_QUERIES} queries, too few to choose by.")
+    return Report(k, seed, tuple(comparisons), tuple(notes))
+
+
+def _check_names(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"No {what} '{unknown[0]}'. Choose from {', '.join(known)}.")
+
+
+def _check_numbers(seed: int, k: int, queries: int, share: float | None) -> None:
+    if not 1 <= k <= MAX_K:
+        raise InputError(f"-k must be from 1 to {MAX_K:,}.")
+    if seed < 0 or queries < 0:
+        raise InputError("--seed and --queries cannot be negative.")
+    if share is not None and not 0 < share < 1:
+        raise InputError("--share must be between 0 and 1, such as 0.2.")
+
+
+def _chosen(task: Task, methods: Sequence[str] | None) -> list[str]:
+    """The methods to run, if any. The floor is always among them, and comes first."""
+    chosen = [name for name in methods_for(task) if not methods or name in methods]
+    if not methods and task is not Task.IMAGES:  # the paper compares these two on images alone
+        chosen = [name for name in chosen if name not in ("irh1", "qgso")]
+    floor = "plain" if task is Task.SEARCH else "popular"
+    return list(dict.fromkeys([floor, *chosen])) if chosen else []
+
+
+def _compare(
+    name: str, whole: Split, methods: list[str], tuning: Tuning, k: int, queries: int
+) -> Comparison:
+    split = whole.sample(queries or len(whole), tuning.seed)
+    context = Context(split.train, tuning=tuning)
+    marks = {}
+    with step(f"Evaluating {name}", len(methods)) as advance:
+        for method in methods:
+            marks[method] = mark(Ranker(context, split.task, method), split, max(k, *CUTS))
+            advance(1)
+    outcomes = sorted(_outcomes(split, marks, k, tuning.seed), key=lambda each: -each.ndcg.value)
+    about = PROTOCOLS[name].about
+    return Comparison(name, about, methods[0], len(split), len(whole), tuple(outcomes))
+
+
+def _outcomes(split: Split, marks: dict[str, Marks], k: int, seed: int) -> list[Outcome]:
+    ndcg = np.stack([each.ndcg(k) for each in marks.values()])
+    means, resampled = ndcg.mean(axis=1), resampled_means(ndcg, seed)
+    candidates = returnable(split.train, split.task.target)
+    count = int((candidates if split.among is None else candidates & split.among).sum())
+    return [
+        Outcome(
+            method,
+            ndcg=estimate(means[i], resampled[i]),
+            gain=estimate(means[i] - means[0], resampled[i] - resampled[0]),
+            coverage=each.distinct(k) / count,
+            precision=tuple(each.precision().mean(axis=0).tolist()),
+            recall=tuple(each.recall().mean(axis=0).tolist()),
+            f1=tuple(each.f1().mean(axis=0).tolist()),
+        )
+        for i, (method, each) in enumerate(marks.items())
+    ]
