@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw
 Colour = tuple[int, int, int]
 Point = tuple[float, float]
 
-WIDTH, HEIGHT, PIXELS = 100, 75, 7
+WIDTH, HEIGHT, PIXELS = 100, 75, 6
 
 
 def rgb(text: str) -> Colour:
@@ -57,7 +57,7 @@ class Canvas:
         self._draw = ImageDraw.Draw(self.image)
 
     def lit(self, colour: str, shade: float = 0.0) -> Colour:
-        """A colour as it looks in this light: darker with a positive shade, paler with a negative."""
+        """A colour in this light: darker with a positive shade, and paler with a negative one."""
         red, green, blue = (a * b // 255 for a, b in zip(rgb(colour), self.light.tint, strict=True))
         return mix((red, green, blue), INK if shade > 0 else WHITE, abs(shade))
 

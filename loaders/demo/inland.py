@@ -68,7 +68,7 @@ def castle(c: Canvas) -> None:
     pole = x + wide / 2, base - high - 2
     c.line((pole[0], pole[1] + 7), pole, 0.3, INK)
     c.shape([pole, (pole[0] + 5, pole[1] + 1.5), (pole[0], pole[1] + 3)], c.lit("d9442e"))
-    rock = c.ridge(base + c.between(2, 8), base + c.between(2, 8), 1.2, c.lit("8d7b62"))
+    rock = c.ridge(base + c.between(0, 4), base + c.between(0, 4), 0.8, c.lit("8d7b62"))
     c.strew(rock, 70, 2.6, f"{SCRUB} 6f6252")
     c.birds()
 

@@ -10,7 +10,7 @@ from graph.shelf import replacing
 from loaders.demo import coast, inland
 from loaders.demo.canvas import Canvas
 
-SIZE = (320, 240)
+SIZE = (256, 192)  # SIFT's time grows with the area
 PAINTERS: dict[str, Callable[[Canvas], None]] = {
     "beach": coast.beach,
     "harbour": coast.harbour,

@@ -9,7 +9,7 @@ def _list(text: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Theme:
-    """A kind of photo. Its nouns are tags, commonest first; with an adjective they are rare tags."""
+    """A kind of photo. Its nouns are tags, commonest first, and with an adjective rare ones."""
 
     subjects: tuple[str, ...]
     nouns: tuple[str, ...]
@@ -117,5 +117,5 @@ FIRST_NAMES = _list(
 )
 INITIALS = "KMPSDLTV"
 CLUBS = _list(
-    "{} lovers, Best of {}, {} photo club, {} in pictures, Friends of {}, {} every day, {} postcards"
+    "{} lovers, Best of {}, {} photo club, {} in pictures, Friends of {}, {} every day, {} views"
 )
