@@ -1,0 +1,1 @@
+"""The default method: many cheap signals, weighed by what predicts this collection."""

@@ -1,0 +1,96 @@
+"""Says why a candidate scores as it does, from the terms that its score is the sum of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from graph.model import Kind
+from ranking.arrays import Floats, Ints
+from ranking.blend.matrices import cells, dense
+from ranking.blend.recipe import Block, Signal
+from ranking.candidates import returnable
+from ranking.scoring import Why
+
+SAID = 3  # signals in a sentence, and stops named for a signal
+WORTH_SAYING = 0.08  # of the score
+
+
+class _Count(int):
+    """Formats with its noun: f"{_Count(3):person/people}" is "3 people"."""
+
+    def __format__(self, nouns: str) -> str:
+        return f"{int(self)} {nouns.split('/')[self != 1]}" if nouns else str(int(self))
+
+
+@dataclass(frozen=True, eq=False)
+class Account:
+    """The candidates of a block, with each signal's value and what it adds to the score."""
+
+    block: Block
+    signals: Sequence[Signal]
+    candidates: Ints
+    values: Floats
+    terms: Floats
+
+    def explain(self, row: int, target: int) -> Why:
+        slot = np.searchsorted(self.candidates[row], target)
+        shares, speakers = (part[:, 0] for part in self._weigh(row, np.array([slot])))
+        order = [i for i in np.argsort(-shares, kind="stable") if shares[i] > 0]
+        said = [i for i in order[:SAID] if shares[i] >= min(WORTH_SAYING, shares.max())]
+        phrases, through = [], {}
+        for i in said:
+            phrase, stops = self._say(self.signals[speakers[i]], row, target)
+            phrases.append(phrase)
+            through |= {self._names[i]: stops} if stops else {}
+        by_name = {self._names[i]: float(shares[i]) for i in order}
+        return Why("; ".join(phrases), by_name, {"through": through})
+
+    def reasons(self, row: int, targets: Ints) -> list[str]:
+        shares, speakers = self._weigh(row, np.searchsorted(self.candidates[row], targets))
+        leading = speakers[shares.argmax(axis=0), np.arange(len(targets))]
+        return [self.signals[i].reason for i in leading]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys(signal.name for signal in self.signals))
+
+    @cached_property
+    def _named(self) -> Floats:
+        """Names by signals."""
+        return np.equal.outer(self._names, [signal.name for signal in self.signals]).astype(float)
+
+    def _weigh(self, row: int, slots: Ints) -> tuple[Floats, Ints]:
+        """Names by candidates: the share of all that speaks for it, and the signal that says so."""
+        present = self._named[:, :, None] * (self.values[:, row, slots] > 0)
+        # If nothing adds to a score, the signals that found the candidate share it equally.
+        gains = np.maximum(self._named @ self.terms[:, row, slots], 0)
+        gains = np.where(gains.any(axis=0), gains, present.any(axis=1))
+        return gains / np.maximum(gains.sum(axis=0), 1e-30), present.argmax(axis=1)
+
+    def _say(self, signal: Signal, row: int, target: int) -> tuple[str, list[str]]:
+        """A signal's words for one candidate, and the ids of the stops that they name."""
+        if signal.says is None or signal.onto is None:
+            return signal.says or signal.reason, []
+        graph, onto = self.block.graph, signal.onto(self.block.context)
+        stops, weights = cells(onto, target)
+        flows = weights * dense(signal.through(self.block)[[row]])[0, stops]
+        stops = stops[np.argsort(-flows, kind="stable")[: np.count_nonzero(flows > 0)]]
+        count, alike, ids, names = len(stops), 0, [], []
+        if signal.via is not None:
+            if signal.via is Kind.IMAGE:
+                stops = stops[returnable(graph, Kind.IMAGE)[stops]]
+            stops = stops[:SAID]
+            for id, name, title in (
+                graph.table(signal.via)[stops].select("id", "name", "title").rows()
+            ):
+                ids.append(id)
+                names.append(name or title or id)
+        if not len(stops):
+            return signal.reason, []
+        if signal.basis is not None:
+            images, _ = cells(signal.basis(self.block), row)
+            alike = np.count_nonzero(onto[images][:, stops].sum(axis=1))
+        words = signal.says.format(names=", ".join(names), stops=_Count(count), alike=_Count(alike))
+        return words, ids

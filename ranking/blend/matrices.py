@@ -1,0 +1,79 @@
+"""Operations on matrices that may be sparse or dense."""
+
+from typing import TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from ranking.arrays import Floats, Ints, Sparse, row, row_numbers
+
+Matrix: TypeAlias = Sparse | Floats
+
+
+def dense(matrix: Matrix) -> Floats:
+    return np.asarray(matrix.toarray() if issparse(matrix) else matrix)
+
+
+def is_empty(matrix: Matrix) -> bool:
+    return not (matrix.nnz if issparse(matrix) else matrix.any())
+
+
+def cells(matrix: Matrix, index: int) -> tuple[Ints, Floats]:
+    """The columns and values of one row's positive cells."""
+    if isinstance(matrix, np.ndarray):
+        columns = np.flatnonzero(matrix[index] > 0)
+        return columns, matrix[index, columns]
+    columns, values = row(matrix, index)
+    return columns[values > 0], values[values > 0]
+
+
+def best(values: Floats, count: int) -> Ints:
+    """The positions of the largest values, in no order."""
+    return (
+        np.argpartition(values, -count)[-count:] if len(values) > count else np.arange(len(values))
+    )
+
+
+def from_rows(rows: list[tuple[Ints, Floats]], width: int) -> Sparse:
+    """A matrix from the columns and values of each row."""
+    columns, values = (np.concatenate(parts) for parts in zip(*rows, strict=True))
+    indptr = np.cumsum([0, *(len(part) for part, _ in rows)], dtype=np.int32)
+    return csr_array(
+        (values.astype(np.float32), columns.astype(np.int32), indptr), (len(rows), width)
+    )
+
+
+def with_values(matrix: Sparse, values: Floats) -> Sparse:
+    """Other values in the same cells."""
+    return csr_array(
+        (values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape
+    ).copy()
+
+
+def binary(matrix: Sparse) -> Sparse:
+    return with_values(matrix, np.ones(matrix.nnz))
+
+
+def powered(matrix: Sparse, power: float) -> Sparse:
+    return with_values(matrix, matrix.data**power)
+
+
+def scaled(matrix: Sparse, rows: Floats | None = None, columns: Floats | None = None) -> Sparse:
+    """Each cell times the factors of its row and its column."""
+    values = matrix.data if rows is None else matrix.data * rows[row_numbers(matrix)]
+    return with_values(matrix, values if columns is None else values * columns[matrix.indices])
+
+
+def inverse(values: Floats, power: float = 1.0) -> Floats:
+    """1 / values^power, and 0 for 0."""
+    return np.power(values, -power, where=values > 0, out=np.zeros(values.shape, np.float32))
+
+
+def damped(matrix: Sparse, rows: float = 0.0, columns: float = 0.0) -> Sparse:
+    """Each cell over these powers of its row's and its column's sums."""
+    return scaled(matrix, inverse(matrix.sum(axis=1), rows), inverse(matrix.sum(axis=0), columns))
+
+
+def unit(matrix: Sparse) -> Sparse:
+    """With rows of length 1, so that their products are cosines."""
+    return scaled(matrix, inverse(powered(matrix, 2).sum(axis=1), 0.5))

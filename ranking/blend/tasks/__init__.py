@@ -1,0 +1,1 @@
+"""The recipes of each task. A signal is one row."""
