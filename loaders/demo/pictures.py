@@ -45,7 +45,7 @@ def shoot(scene: Scene, paths: Sequence[Path]) -> None:
     (inland.apollo_butterfly if is_apollo else PAINTERS[scene.theme])(canvas)
     width, height = canvas.image.size
     for path in paths:
-        zoom = canvas.between(0.8, 1)
+        zoom = canvas.between(0.86, 1)
         x, y = canvas.between(0, 1 - zoom), canvas.between(0, 1 - zoom)
         frame = (x * width, y * height, (x + zoom) * width, (y + zoom) * height)
         with replacing(path) as file:

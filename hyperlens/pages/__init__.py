@@ -1,0 +1,1 @@
+"""Results and evaluations as web pages, each one self-contained file."""
