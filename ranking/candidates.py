@@ -110,7 +110,7 @@ def _given_tags(graph: Hypergraph, query: Query) -> list[int]:
     tags: list[int] = []
     for image in () if query.stranger else query.of(Kind.IMAGE):
         given, _ = row(graph.taggings_by_image, image)
-        tags += taggings.tag[
-            given[np.isin(taggings.user[given], users)] if users else given
-        ].tolist()
+        if users:
+            given = given[np.isin(taggings.user[given], users)]
+        tags += taggings.tag[given].tolist()
     return tags

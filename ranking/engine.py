@@ -80,9 +80,8 @@ class Ranker:
         asked = {kind for kind in Kind if query.of(kind)}
         if asked != {Kind.USER} or self.task is Task.SEARCH or self.method == "popular":
             return False
-        return not (self._linked if found else self._linked_after_filters)[
-            list(query.of(Kind.USER))
-        ].any()
+        linked = self._linked if found else self._linked_after_filters
+        return not linked[list(query.of(Kind.USER))].any()
 
     def _popular_for(self, query: Query, selection: Selection) -> Ranked:
         ranked = next(self._popular._block([query], selection))

@@ -214,7 +214,7 @@ def _merge_variants(vertices: pl.DataFrame, hyperedges: pl.DataFrame) -> pl.Data
     respelled = pl.col("members").list.eval(pl.element().replace(variants, mains))
     merged = (
         hyperedges.filter(touched)
-        .with_columns(respelled.list.unique().list.sort())
+        .with_columns(respelled.list.unique(maintain_order=True))
         .sort(pl.col("weight").fill_null(1.0), descending=True, maintain_order=True)
         .unique(["kind", "members"], keep="first", maintain_order=True)
     )

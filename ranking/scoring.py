@@ -70,6 +70,7 @@ class Scores:
     reasons: Callable[[int, Ints], list[str]] | None = None
     digits: int = 6  # how many significant digits of a row's best score are right
     notes: Mapping[int, str] = field(default_factory=dict)  # for the asker of a row
+    tiers: Callable[[int, Ints], Ints] | None = None  # no cap lifts a result over a higher tier
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,9 @@ def select(
             return numbers, rounded
         taken, held_back = _spread(graph, numbers.tolist(), k, per_owner)
         if len(taken) == k or len(numbers) < depth:
-            order = (taken + held_back)[:k]
+            order = np.array((taken + held_back)[:k], np.intp)
+            if scores.tiers:
+                order = order[np.argsort(-scores.tiers(index, numbers[order]), kind="stable")]
             return numbers[order], rounded[order]
         depth *= 8
 
