@@ -17,31 +17,7 @@ from platformdirs import user_cache_path
 CACHE = Path(os.environ.get("HYPERLENS_GENERATED") or user_cache_path("hyperlens") / "generated")
 TOPICS = 40
 LARGEST_PLACE = 50_000 / 269_648  # of the photos
-SYLLABLES = [
-    a + b
-    for a in [
-        "b",
-        "ch",
-        "d",
-        "f",
-        "g",
-        "h",
-        "k",
-        "l",
-        "m",
-        "n",
-        "p",
-        "r",
-        "s",
-        "st",
-        "t",
-        "tr",
-        "v",
-        "w",
-        "z",
-    ]
-    for b in "aeiou"
-]
+SYLLABLES = [a + b for a in [*"bdfghklmnprstvwz", "ch", "st", "tr"] for b in "aeiou"]
 
 
 @dataclass(frozen=True)
