@@ -1,0 +1,72 @@
+"""The hypergraph Laplacian L = I − A, in a form that is quick to multiply by."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+
+from graph.model import Relation
+from ranking.arrays import Floats, Ints, Mask, Sparse
+from ranking.hypergraph import Hypergraph
+
+LONGEST_EXPANDED = 4  # a row of k cells becomes k² when multiplied out
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The symmetric matrix `direct − factorᵀ factor`, which would be huge if formed."""
+
+    direct: Sparse
+    factor: Sparse
+    back: Sparse  # −factorᵀ
+
+    @classmethod
+    def of(cls, matrix: Sparse, rows: Sparse) -> Self:
+        """`matrix − rowsᵀ rows`, with the short rows multiplied out and the long ones kept."""
+        is_short = np.diff(rows.indptr) <= LONGEST_EXPANDED
+        short, long = rows[is_short], rows[~is_short]
+        direct = (matrix - short.T @ short).tocsr()
+        direct.sort_indices()  # so that twins add the same numbers in the same order
+        return cls(direct, long, -long.T.tocsr())
+
+    def apply(self, ops: ModuleType, x: Floats, scratch: Floats, out: Floats) -> None:
+        """Set `out` to this matrix times `x`. `scratch` has a row for each row of the factor."""
+        ops.multiply(self.factor, x, scratch)
+        ops.multiply(self.direct, x, out)
+        ops.multiply(self.back, scratch, out, add=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Laplacian:
+    """L, whose factor has a row for each large hyperedge, and which vertices are in any."""
+
+    matrix: Split
+    linked: Mask
+
+    @classmethod
+    def of(cls, graph: Hypergraph, without: Collection[Relation] = ()) -> Self:
+        edges = normalised(*graph.incidence(without))
+        linked = np.bincount(edges.indices, minlength=edges.shape[1]) > 0
+        return cls(Split.of(eye_array(len(linked), format="csr"), edges), linked)
+
+    @cached_property
+    def components(self) -> Ints:
+        """A label for each vertex, equal for those that a path joins."""
+        from scipy.sparse import block_array
+        from scipy.sparse.csgraph import connected_components
+
+        links = block_array([[self.matrix.direct, self.matrix.back], [self.matrix.factor, None]])
+        labels: Ints = connected_components(links, directed=False)[1]
+        return labels[: len(self.linked)]
+
+
+def normalised(members: Sparse, weights: Floats) -> Sparse:
+    """G = W^½ De^-½ Hᵀ Dv^-½, so that A = GᵀG."""
+    sizes = np.diff(members.indptr)
+    roots = np.sqrt(weights @ members)
+    data = np.repeat(np.sqrt(weights / np.maximum(sizes, 1)), sizes) / roots[members.indices]
+    return csr_array((data, members.indices, members.indptr), shape=members.shape)

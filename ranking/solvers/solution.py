@@ -1,0 +1,22 @@
+"""What a solver gives back for one panel of queries."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ranking.arrays import Floats, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """`L f + damping · (f − y) = 0` holds at the vertices of the kind that is ranked."""
+
+    y: Floats
+    f: Floats
+    damping: Floats  # for each column; infinite where f stays at y
+    converged: Mask
+
+
+def ratio(a: Floats, b: Floats) -> Floats:
+    """a / b, and 0 for a column that has nothing left to divide by."""
+    return np.divide(a, b, out=np.zeros(np.broadcast(a, b).shape), where=b > 0)
