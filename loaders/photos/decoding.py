@@ -26,19 +26,18 @@ with suppress(ImportError):
 @contextmanager
 def picture(path: Path) -> Iterator[ImageFile.ImageFile]:
     """The picture at `path`, not yet decoded. Whatever fails within the block is a BadFile."""
-    try:
-        with opened(path) as file, Image.open(file, formats=FORMATS) as image:
-            yield image
-    except BadFile:
-        raise
-    except Image.DecompressionBombError:
-        raise BadFile(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels") from None
-    except UnidentifiedImageError:
-        if path.suffix.lower() in HEIC and "HEIF" not in FORMATS:
-            raise BadFile("HEIC needs an extra: pip install 'hyperlens[heic]'") from None
-        raise BadFile("not a JPEG, PNG, WebP, TIFF or HEIC picture") from None
-    except Exception as error:  # decoders raise errors of every type on damaged files
-        raise BadFile(f"unreadable ({error})") from error
+    with opened(path) as file:
+        try:
+            with Image.open(file, formats=FORMATS) as image:
+                yield image
+        except Image.DecompressionBombError:
+            raise BadFile(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels") from None
+        except UnidentifiedImageError:
+            if path.suffix.lower() in HEIC and "HEIF" not in FORMATS:
+                raise BadFile("HEIC needs an extra: pip install 'hyperlens[heic]'") from None
+            raise BadFile("not a JPEG, PNG, WebP, TIFF or HEIC picture") from None
+        except Exception as error:  # decoders raise errors of every type on damaged files
+            raise BadFile(f"unreadable ({error})") from error
 
 
 def upright(path: Path, side: int) -> Image.Image:

@@ -1,7 +1,9 @@
 """Which files are photos, and how to reach them, in a folder or inside a zip file."""
 
+import io
 import os
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +15,7 @@ VIDEOS = frozenset(
     {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm", ".wmv"}
 )
 MAX_BYTES = 2**30
+UNREADABLE = (OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 class BadFile(Exception):
@@ -42,21 +45,33 @@ def on_disk(path: Path) -> Path:
 @contextmanager
 def opened(path: Path, limit: int = MAX_BYTES) -> Iterator[IO[bytes]]:
     """Open a regular file, or a member of a zip file, of at most `limit` bytes."""
-    holder = on_disk(path)
-    if not holder.is_file():
-        raise BadFile("no such file")
-    if holder == path:
-        check_size(path.stat().st_size, limit)
-        with path.open("rb") as file:
-            yield file
-    else:
-        with zipfile.ZipFile(holder) as archive:
-            member = archive.getinfo(path.relative_to(holder).as_posix())
-            check_size(member.file_size, limit)
-            with archive.open(member) as file:
+    try:
+        holder = on_disk(path)
+        if not holder.is_file():
+            raise BadFile("no such file")
+        if holder == path:
+            check_size(path.stat().st_size, limit)
+            with path.open("rb") as file:
                 yield file
+        else:
+            with zipfile.ZipFile(holder) as archive:
+                member = archive.getinfo(path.relative_to(holder).as_posix())
+                check_size(member.file_size, limit)
+                with archive.open(member) as file:
+                    yield io.BytesIO(file.read(member.file_size))
+    except UNREADABLE as error:
+        raise BadFile(f"unreadable ({error})") from error
 
 
 def check_size(size: int, limit: int) -> None:
     if size > limit:
         raise BadFile(f"larger than the limit of {limit // 2**20:,} MB")
+
+
+def stamp(path: Path) -> str | None:
+    """Something that changes when the file does, or None while the file is out of reach."""
+    try:
+        status = on_disk(path).stat()
+    except (OSError, ValueError):
+        return None
+    return f"{status.st_size}-{status.st_mtime_ns}"

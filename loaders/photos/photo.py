@@ -70,7 +70,7 @@ def _digest(image: ImageFile.ImageFile) -> str:
         # identity when a program writes new keywords into it.
         content = image.fp.read()
         if _END_OF_JPEG not in content:
-            raise BadFile("cut short")
+            raise EOFError("the file is cut short")
     else:
         image.fp.seek(0)
         content = image.fp.read()

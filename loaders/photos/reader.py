@@ -1,16 +1,14 @@
 """Folders of photos, or single ones, as an images table. The files are only ever read."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from graph.errors import InputError
-from graph.progress import step
 from loaders.photos.files import PHOTOS, walk
+from loaders.photos.parallel import on_all_cores
 from loaders.tables import COLUMNS, ReadOptions, Tables
 
 
@@ -23,12 +21,9 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Tables:
 
     found = dict.fromkeys(file for path in paths for file in walk(path.resolve()))
     files = [file for file in found if file.suffix.lower() != ".xmp"]
-    rows, passed_over = [], []
-    with step("Reading photos", len(files)) as advance, ThreadPoolExecutor(os.cpu_count()) as pool:
-        for row, faults in pool.map(partial(read_photo, options=options), files):
-            rows += [row] if row else []
-            passed_over += faults
-            advance(1)
+    results = on_all_cores("Reading photos", partial(read_photo, options=options), files)
+    rows = [row for row, _ in results if row]
+    passed_over = [fault for _, faults in results for fault in faults]
     if not rows:
         raise InputError("\n  ".join(["No photo could be read:", *passed_over[:10]]))
     images = pl.DataFrame(rows, schema=COLUMNS["images"])

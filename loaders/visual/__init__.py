@@ -1,0 +1,1 @@
+"""Similarity links from what pictures show: GIST and SIFT, or any model's embeddings."""

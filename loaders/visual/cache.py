@@ -1,0 +1,125 @@
+"""Descriptors and match results by content, committed a picture at a time so that none is lost."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from graph.errors import HyperlensError
+from graph.home import Home
+from graph.shelf import Shelf
+
+Result = TypeVar("Result")
+
+# A key is the first 64 bits of the hash of a file's bytes.
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS images (id TEXT PRIMARY KEY, stamp TEXT, key INTEGER);
+CREATE TABLE IF NOT EXISTS gists (key INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS keypoints (key INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS matches (key INTEGER PRIMARY KEY, data BLOB);
+"""
+_MATCH = np.dtype([("other", np.int64), ("weight", np.float64)])
+
+
+@dataclass(frozen=True)
+class Cache:
+    """One thread's connection."""
+
+    db: sqlite3.Connection
+
+    def images(self) -> dict[str, tuple[str, int]]:
+        """The stamp and the key that each image's file had when it was last read."""
+        return {id: (stamp, key) for id, stamp, key in self.db.execute("SELECT * FROM images")}
+
+    def put_image(self, image_id: str, stamp: str, key: int) -> None:
+        self.db.execute("REPLACE INTO images VALUES (?, ?, ?)", (image_id, stamp, key))
+
+    def has(self, key: int) -> bool:
+        return bool(self._get("gists", key))
+
+    def gist(self, key: int) -> NDArray[np.float32]:
+        return np.frombuffer(self._get("gists", key), np.float16).astype(np.float32)
+
+    def keypoints(self, key: int) -> NDArray[np.uint64]:
+        return np.frombuffer(self._get("keypoints", key), np.uint64).reshape(6, -1)
+
+    def put(self, key: int, gist: NDArray[np.float32], keypoints: NDArray[np.uint64]) -> None:
+        self._put("gists", key, gist.astype(np.float16))
+        self._put("keypoints", key, keypoints)
+
+    def matches(self, key: int) -> dict[int, float]:
+        """The likeness of each picture that this one has been compared with."""
+        return dict(np.frombuffer(self._get("matches", key), _MATCH).tolist())
+
+    def put_matches(self, key: int, matches: dict[int, float]) -> None:
+        self._put("matches", key, np.array(list(matches.items()), _MATCH))
+
+    def keep_only(self, image_ids: Collection[str]) -> None:
+        self.db.execute("PRAGMA secure_delete = ON")
+        gone = [(image_id,) for image_id in self.images() if image_id not in image_ids]
+        self.db.executemany("DELETE FROM images WHERE id = ?", gone)
+        for table in ("gists", "keypoints", "matches"):
+            self.db.execute(f"DELETE FROM {table} WHERE key NOT IN (SELECT key FROM images)")
+
+    def _get(self, table: str, key: int) -> bytearray:
+        row = self.db.execute(f"SELECT data FROM {table} WHERE key = ?", (key,)).fetchone()
+        return bytearray(row[0] if row else b"")
+
+    def _put(self, table: str, key: int, values: NDArray[Any]) -> None:
+        self.db.execute(f"REPLACE INTO {table} VALUES (?, ?)", (key, values.tobytes()))
+
+
+def location(home: Home) -> Path:
+    return home.pictures / "descriptors.sqlite"
+
+
+@contextmanager
+def connected(home: Home) -> Iterator[Cache]:
+    """A connection whose writes are committed together at the end of the block."""
+    with closing(sqlite3.connect(location(home), timeout=60)) as db, db:
+        db.execute("PRAGMA synchronous = NORMAL")
+        yield Cache(db)
+
+
+def using(home: Home, job: Callable[[Cache], Result]) -> Result:
+    """Run `job` on the cache, and once more on an empty one if that turns out to be damaged."""
+
+    def attempt() -> Result:
+        home.pictures.mkdir(parents=True, exist_ok=True)
+        try:
+            with connected(home) as cache:
+                cache.db.executescript(_SCHEMA)
+                return job(cache)
+        except sqlite3.OperationalError as error:  # such as a full disk
+            raise HyperlensError(f"{location(home)} cannot be used: {error}") from error
+
+    try:
+        return attempt()
+    except sqlite3.DatabaseError:
+        for file in home.pictures.glob(f"{location(home).name}*"):
+            file.unlink()
+        return attempt()
+
+
+def link_shelf(home: Home) -> Shelf:
+    return Shelf(home.pictures / "links")
+
+
+def remembered(
+    home: Home, name: str, given: NDArray[Any], links: Callable[[], pl.DataFrame]
+) -> pl.DataFrame:
+    """`links()`, or its last result if what it is `given` has not changed."""
+    digest = np.array(hashlib.sha256(np.ascontiguousarray(given).data).hexdigest())
+    last = link_shelf(home).get(name)
+    if last is None or last["digest"] != digest:
+        last = {"digest": digest, "links": links()}
+        link_shelf(home).put(name, last)
+    return pl.DataFrame(last["links"])
