@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from graph.errors import InputError
-from loaders.photos.files import BadFile, check_size, opened, walk
+from loaders.photos.files import UNREADABLE, BadFile, check_size, opened, walk
 
 MAX_JSON_BYTES = 2**26
 MAX_ARCHIVE_BYTES = 2**37  # unpacked; Flickr puts 500 photos or videos in each archive
@@ -31,7 +30,7 @@ class File:
             check_size(entry.file_size, MAX_JSON_BYTES)
             with archive.open(entry) as file:
                 return json.loads(file.read(entry.file_size))
-        except (OSError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        except (ValueError, *UNREADABLE) as error:
             raise BadFile(f"unreadable ({error})") from error
 
 

@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -16,7 +15,8 @@ import polars as pl
 from graph.errors import InputError
 from graph.progress import step
 from loaders.flickr.rows import Row, frame, moment, position
-from loaders.tables import ReadOptions, Tables
+from loaders.photos.files import UNREADABLE
+from loaders.tables import BadRow, ReadOptions, Tables
 
 MAX_LINE_BYTES = 2**20
 _BATCH = 50_000
@@ -25,7 +25,6 @@ _BATCH = 50_000
 _OWNER, _NICKNAME, _TAKEN, _TITLE, _TAGS = -22, -21, -20, -17, -15
 _LON, _LAT, _URL, _LICENSE, _IS_VIDEO = -13, -12, -9, -8, -1
 _ID = {23: 0, 25: 1}
-_UNREADABLE = (OSError, EOFError, zlib.error)
 
 
 def recognises(path: Path) -> bool:
@@ -34,7 +33,7 @@ def recognises(path: Path) -> bool:
     try:
         with path.open("rb") as raw, _unpacked(path, raw) as file:
             fields = file.readline(MAX_LINE_BYTES).split(b"\t")
-    except _UNREADABLE:
+    except UNREADABLE:
         return False
     return len(fields) in _ID and bool(re.fullmatch(rb"\d+@N\d+", fields[_OWNER]))
 
@@ -59,7 +58,7 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Tables:
                     rows.append(_image(texts) | where)
                     names[texts[_OWNER]] = unquote_plus(texts[_NICKNAME])
             except ValueError as fault:
-                bad.append((path, number, str(fault)))
+                bad.append(BadRow(path, number, str(fault), line.decode(errors="replace").strip()))
             if len(rows) == _BATCH:
                 batches.append(frame("images", rows))
                 rows = []
@@ -68,9 +67,7 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Tables:
     note = f"YFCC100M: {images.height:,} photos"
     note += f", and {outside:,} rows outside --bbox" if options.bbox else ""
     passed_over = (f"{videos:,} rows of YFCC100M: videos",) if videos else ()
-    if bad:
-        raise InputError("\n".join("{}, line {}: {}".format(*fault) for fault in bad[:10]))
-    return Tables({"images": images, "users": users}, (note,), passed_over)
+    return Tables({"images": images, "users": users}, (note,), passed_over, tuple(bad))
 
 
 def _image(fields: list[str]) -> Row:
@@ -108,7 +105,7 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
                 if number % _BATCH == 0:
                     advance(raw.tell() - done)
                     done = raw.tell()
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         raise InputError(f"{path} cannot be read ({error}). Download it again.") from error
 
 

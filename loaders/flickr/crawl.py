@@ -1,0 +1,169 @@
+"""Flickr's API into a collection folder: photos, then their owners' contacts, groups, favorites."""
+
+import html
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from graph.errors import InputError
+from graph.progress import note, step
+from graph.shelf import replacing
+from loaders.flickr.api import Api, session
+from loaders.flickr.rows import Row, frames, from_unix, moment, position
+from loaders.flickr.search import Box, box_around, search
+
+JOURNAL = ".crawl.sqlite"  # also marks a folder as one that a crawl may write over
+MAX_PAGES = 10  # of one person's contacts (1,000 a page) or favorites (500), the latest first
+_FLICKR_OPENED = datetime(2004, 1, 1)
+
+
+@dataclass(frozen=True)
+class CrawlOptions:
+    bbox: Box | None = None
+    place: str | None = None  # a town
+    radius: float = 10.0  # kilometres around it
+    tags: tuple[str, ...] = ()  # a photo needs one of them
+    since: datetime | None = None  # of upload
+    until: datetime | None = None
+    min_views: int = 0
+    min_uploads: int = 0  # of the owner, on all of Flickr
+    limit: int | None = None  # photos
+    pictures: bool = False
+
+
+def crawl(folder: Path, options: CrawlOptions) -> dict[str, int]:
+    """Write the tables and give their sizes. After an interruption, the same call goes on."""
+    box = _box(options)
+    if not (folder / JOURNAL).exists() and (folder.is_file() or any(folder.glob("[!.]*"))):
+        raise InputError(f"{folder} holds other files. Crawl into a new or empty folder.")
+    with session(folder / JOURNAL) as api:
+        licenses = api.call("photos.licenses.getInfo")["licenses"]["license"]
+        names = {str(license["id"]): license["name"] for license in licenses}
+        photos = _photos(api, box, options)
+        if not photos:
+            note("Flickr has no photo that passes these filters")
+        rows: dict[str, list[Row]] = defaultdict(list)
+        rows["images"] = [_image(photo, names) for photo in photos.values()]
+        owners = {photo["owner"]: photo.get("ownername") for photo in photos.values()}
+        with step("Fetching contacts, groups and favorites", len(owners)) as advance:
+            for user in owners:
+                for name, row in _ties(api, user, owners, photos):
+                    rows[name].append(row)
+                advance(1)
+        if options.pictures:
+            _download(api, rows["images"], folder)
+        return _write(folder, rows)
+
+
+def _box(options: CrawlOptions) -> Box | None:
+    if options.bbox and options.place:
+        raise InputError("Give a box or a place, not both.")
+    if not (options.bbox or options.place or options.tags):
+        raise InputError("Say what to crawl: a box, a place or tags.")
+    if options.place:
+        return box_around(options.place, options.radius)
+    west, south, east, north = options.bbox or (0, 0, 0, 0)
+    if not (-90 <= south <= north <= 90 and max(abs(west), abs(east)) <= 180):
+        raise InputError("A box is WEST,SOUTH,EAST,NORTH in degrees, longitudes first.")
+    return options.bbox
+
+
+def _photos(api: Api, box: Box | None, options: CrawlOptions) -> dict[str, Any]:
+    """The first paper's choice: photos that many have seen, of owners who upload much."""
+
+    @cache
+    def uploads(user: str) -> int:
+        reply = api.call("people.getInfo", user_id=user)
+        return int(reply["person"]["photos"]["count"]["_content"]) if reply else 0
+
+    first = _unix(options.since or _FLICKR_OPENED)
+    # A resumed crawl must ask the same questions, so "now" stays where it was.
+    last = _unix(options.until) if options.until else api.began
+    photos = {}
+    with step("Searching Flickr", options.limit) as advance:
+        for photo in search(api, box, options.tags, first, last):
+            if (
+                str(photo["id"]) not in photos
+                and int(photo.get("ispublic", 1))
+                and int(photo.get("views") or 0) >= options.min_views
+                and (not options.min_uploads or uploads(photo["owner"]) >= options.min_uploads)
+            ):
+                photos[str(photo["id"])] = photo
+                advance(1)
+            if len(photos) == options.limit:
+                break
+    return photos
+
+
+def _unix(time: datetime) -> int:
+    return int(time.replace(tzinfo=time.tzinfo or UTC).timestamp())
+
+
+def _image(photo: Any, licenses: Mapping[str, str]) -> Row:
+    row = {
+        "image": str(photo["id"]),
+        "owner": photo["owner"],
+        "title": str(photo.get("title", "")) or None,
+        "tags": str(photo.get("tags", "")).split(),
+        "views": int(photo.get("views") or 0),
+        "taken": None if int(photo.get("datetakenunknown", 0)) else moment(photo.get("datetaken")),
+        "url": photo.get("url_z") or photo.get("url_m"),
+        "license": licenses.get(str(photo.get("license"))),
+    }
+    is_shown = int(photo.get("geo_is_public", 1))
+    return row | position(photo.get("latitude"), photo.get("longitude")) if is_shown else row
+
+
+def _ties(
+    api: Api, user: str, owners: Mapping[str, str], photos: Mapping[str, Any]
+) -> Iterator[tuple[str, Row]]:
+    """A person's groups, and their contacts and favorites within the collection."""
+
+    def listed(method: str, outer: str, inner: str, **arguments: int) -> Iterator[Any]:
+        for page in range(1, MAX_PAGES + 1):
+            found = api.call(method, user_id=user, page=page, **arguments).get(outer, {})
+            yield from found.get(inner, ())
+            if page >= int(found.get("pages", 0)):
+                break
+
+    yield "users", {"user": user, "name": owners[user]}
+    for contact in listed("contacts.getPublicList", "contacts", "contact", per_page=1000):
+        if contact["nsid"] in owners:
+            yield "follows", {"user": user, "followed": contact["nsid"]}
+    for group in listed("people.getPublicGroups", "groups", "group"):
+        yield "groups", {"group": group["nsid"], "name": html.unescape(str(group["name"]))}
+        yield "memberships", {"user": user, "group": group["nsid"]}
+    for photo in listed("favorites.getPublicList", "photos", "photo", per_page=500):
+        if (image := str(photo["id"])) in photos:
+            at = from_unix(photo.get("date_faved"))
+            yield "favorites", {"user": user, "image": image, "at": at}
+
+
+def _download(api: Api, images: list[Row], folder: Path) -> None:
+    with step("Fetching pictures", len(images)) as advance:
+        for image in images:
+            path = f"pictures/{int(image['image'])}.jpg"
+            if not (folder / path).exists() and (content := api.download(image["url"] or "")):
+                with replacing(folder / path) as file:
+                    file.write(content)
+            image["path"] = path if (folder / path).exists() else None
+            advance(1)
+    if missing := sum(not image["path"] for image in images):
+        note(f"{missing:,} pictures could not be fetched")
+
+
+def _write(folder: Path, rows: Mapping[str, list[Row]]) -> dict[str, int]:
+    tables = frames(rows)
+    for name in ("images", "users", "follows", "friends", "groups", "memberships", "favorites"):
+        path = folder / f"{name}.jsonl"
+        if (table := tables.get(name)) is None:
+            path.unlink(missing_ok=True)  # of an earlier crawl
+            continue
+        used = [column.name for column in table if column.count()]
+        with replacing(path) as file:
+            table.select(used).write_ndjson(file)
+    return {name: table.height for name, table in tables.items()}
