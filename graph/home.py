@@ -7,6 +7,8 @@ from typing import Self
 
 from platformdirs import user_data_path
 
+from graph.errors import HyperlensError
+
 
 @dataclass(frozen=True)
 class Home:
@@ -30,3 +32,21 @@ class Home:
     def pictures(self) -> Path:
         """Thumbnails and visual descriptors."""
         return self.path / "pictures"
+
+    @property
+    def server(self) -> Path:
+        """The local Neo4j: its `data`, and settings and logs that are made anew."""
+        return self.path / "neo4j"
+
+    @property
+    def password_file(self) -> Path:
+        return self.path / "password"
+
+    def password(self) -> str:
+        try:
+            return self.password_file.read_text("utf-8").strip()
+        except OSError as error:
+            raise HyperlensError(
+                f"Cannot read the database's password from {self.password_file}: "
+                f"{error.strerror}. Put that file back; it holds only the password."
+            ) from error

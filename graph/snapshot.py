@@ -24,6 +24,8 @@ VERTICES = pl.Schema(
         "lat": pl.Float64(),
         "lon": pl.Float64(),
         "variant_of": pl.String(),
+        "origin": pl.String(),
+        "vector": pl.Binary(),  # an image's embedding, as little-endian float32
     }
 )
 
@@ -43,8 +45,8 @@ class Snapshot:
     """Everything stored, before any filter or merge. What the graph lacks is null.
 
     `vertices` is sorted by kind and id. A hyperedge's `members` are rows of it, ascending, except
-    that a directed hyperedge has its source first. Its `origin` is the table or the step that it
-    came from, and null if it was made by hand.
+    that a directed hyperedge has its source first. An `origin` is the table or the step that a
+    vertex or hyperedge came from, and null if it was made by hand.
     """
 
     vertices: pl.DataFrame = field(default_factory=VERTICES.to_frame)

@@ -1,0 +1,101 @@
+"""Neo4j's jars: the lock that names them, and their checked download into a shared cache."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from graph.errors import HyperlensError
+from graph.progress import step
+from graph.shelf import replacing
+
+if TYPE_CHECKING:
+    import httpx
+
+LOCK = Path(__file__).with_name("jars.lock")
+MIRROR = "HYPERLENS_MAVEN_MIRROR"
+ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Jar:
+    coordinates: str  # group:artifact:version, and :classifier if it has one
+    sha256: str
+
+    @property
+    def address(self) -> str:
+        """Where a Maven repository keeps it."""
+        group, artifact, version, *classifier = self.coordinates.split(":")
+        name = "-".join([artifact, version, *classifier])
+        return f"{group.replace('.', '/')}/{artifact}/{version}/{name}.jar"
+
+    @property
+    def path(self) -> Path:
+        return cache() / self.address
+
+    def is_cached(self) -> bool:
+        return self.path.is_file() and checksum(self.path.read_bytes()) == self.sha256
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def cache() -> Path:
+    """The folder of jars that all homes share, laid out as a Maven repository."""
+    return Path(os.environ.get("HYPERLENS_JARS") or user_cache_path("hyperlens") / "jars").resolve()
+
+
+def repository() -> str:
+    from jgo.constants import MAVEN_CENTRAL_URL
+
+    return str(os.environ.get(MIRROR) or MAVEN_CENTRAL_URL).rstrip("/")
+
+
+def locked() -> list[Jar]:
+    """The jars of the server and its Browser, in class path order."""
+    return [Jar(*line.split()) for line in LOCK.read_text("utf-8").splitlines()]
+
+
+def fetch(jars: Sequence[Jar]) -> list[Path]:
+    """The files of these jars, after downloading those that are absent or damaged."""
+    if absent := [jar for jar in jars if not jar.is_cached()]:
+        cache().mkdir(parents=True, exist_ok=True)
+        with step("Downloading Neo4j", len(absent)) as advance, FileLock(cache() / "lock"):
+            import httpx
+
+            with (
+                httpx.Client(base_url=repository(), follow_redirects=True, timeout=20) as client,
+                ThreadPoolExecutor(8) as pool,
+            ):
+                for _ in pool.map(lambda jar: _download(client, jar), absent):
+                    advance(1)
+    return [jar.path for jar in jars]
+
+
+def _download(client: "httpx.Client", jar: Jar) -> None:
+    import httpx
+
+    if jar.is_cached():  # by another command, while this one waited for the lock
+        return
+    for _ in range(ATTEMPTS):
+        try:
+            reply = client.get(jar.address)
+        except httpx.HTTPError as error:
+            cause = str(error) or type(error).__name__
+            continue
+        if reply.is_success and checksum(reply.content) == jar.sha256:
+            with replacing(jar.path) as file:
+                file.write(reply.content)
+            return
+        cause = "its checksum is wrong" if reply.is_success else f"HTTP {reply.status_code}"
+    raise HyperlensError(
+        f"Could not download {jar.coordinates}: {cause}. Check the connection, set {MIRROR} to a "
+        "Maven repository that you can reach, or set NEO4J_URI to use a server of your own."
+    )

@@ -1,0 +1,82 @@
+"""The last export, kept for as long as the database's bookmark stays the same."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from graph.model import FORMAT
+from graph.progress import note
+from graph.shelf import Bundle, Shelf
+from graph.snapshot import HYPEREDGES, VERTICES, Snapshot
+from graph.store.export import Export
+from graph.store.schema import header, with_header
+
+_NAME = f"export-{FORMAT}"
+
+
+class Cache:
+    """Two bundles: an export, and a small one that says at which bookmark it is still true.
+
+    So storing lists, which moves the bookmark and leaves the collection alone, rewrites little.
+    """
+
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._export: Export | None = None
+        self._read_at = self._true_at = ""
+
+    def get(self, bookmark: str) -> Export | None:
+        if bookmark != self._true_at:
+            marks = self._shelf.get("bookmark")
+            if marks is None or str(marks["true_at"]) != bookmark:
+                return None
+            if str(marks["read_at"]) != self._read_at:
+                bundle = self._shelf.get(_NAME)
+                if bundle is None or bundle["read_at"] != marks["read_at"] or _is_outdated(bundle):
+                    return None
+                self._export, self._read_at = _unpack(bundle), str(bundle["read_at"])
+            self._true_at = bookmark
+        return self._export
+
+    def put(self, bookmark: str, export: Export) -> None:
+        is_new, self._export, self._true_at = export is not self._export, export, bookmark
+        try:
+            if is_new:
+                self._read_at = bookmark
+                self._shelf.put(_NAME, {**_pack(export), "read_at": bookmark})
+            self._shelf.put("bookmark", {"read_at": self._read_at, "true_at": bookmark})
+        except OSError as error:
+            (self._shelf.folder / f"{_NAME}.zip").unlink(missing_ok=True)
+            note(f"Could not cache the graph, so the next command reads it again: {error}.")
+
+
+def _pack(export: Export) -> Bundle:
+    snapshot = export.snapshot
+    described = json.dumps([header(snapshot), snapshot.fingerprint]).encode()
+    return {
+        "header": np.frombuffer(described, np.uint8),
+        "vertices": snapshot.vertices,
+        "hyperedges": snapshot.hyperedges.with_columns(node=export.hyperedge_nodes),
+        "vertex_nodes": export.vertex_nodes,
+        "remnants": export.remnants.to_frame("node"),
+    }
+
+
+def _unpack(bundle: Bundle) -> Export:
+    stored, fingerprint = json.loads(bundle["header"].tobytes())
+    hyperedges: pl.DataFrame = bundle["hyperedges"]
+    snapshot = with_header(Snapshot(bundle["vertices"], hyperedges.drop("node")), stored)
+    return Export(
+        replace(snapshot, fingerprint=fingerprint),
+        bundle["vertex_nodes"],
+        hyperedges["node"],
+        bundle["remnants"]["node"],
+    )
+
+
+def _is_outdated(bundle: Bundle) -> bool:
+    """Whether another version of Hyperlens wrote it, with other columns."""
+    schemas = bundle["vertices"].schema, bundle["hyperedges"].drop("node").schema
+    return schemas != (VERTICES, HYPEREDGES)

@@ -1,0 +1,184 @@
+"""Reaching a server, running statements on it, and putting its failures into words."""
+
+import os
+import random
+import re
+import threading
+import time
+from base64 import b64decode
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+import neo4j
+from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+
+from graph import server
+from graph.errors import HyperlensError, InputError
+from graph.home import Home
+
+T = TypeVar("T")
+R = TypeVar("R")
+Run = Callable[..., list[neo4j.Record]]  # takes a query, and its parameters by name
+
+SESSIONS = max(2, min(4, os.cpu_count() or 1))
+WRITING = {"hyperlens": "writing"}  # the metadata of our write transactions
+DEADLOCK_ATTEMPTS = 20
+_BOOKMARK = re.compile(rb"\x91\xcc\x10(?P<uuid>.{16})[\xc9-\xcb]?(?P<number>.{1,8})\x90", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Address:
+    uri: str
+    username: str
+    password: str = field(repr=False)
+    database: str | None  # None is the server's default
+    pid: int | None = None  # of a home's own server
+
+
+def address(home: Home) -> Address:
+    """The server that NEO4J_URI names, or else the home's own, which is started if need be."""
+    uri = os.environ.get("NEO4J_URI", "").strip()
+    if not uri:
+        local = server.start(home)
+        return Address(local.uri, local.username, home.password(), "neo4j", local.pid)
+    # Not urlsplit: it would cut a password at "/" or "#", and show the rest as the host.
+    scheme, separator, rest = uri.partition("://") if "://" in uri else ("", "", uri)
+    credentials, _, host = rest.rpartition("@")
+    username, _, password = credentials.partition(":")
+    return Address(
+        scheme + separator + host,
+        os.environ.get("NEO4J_USERNAME") or unquote(username) or "neo4j",
+        os.environ.get("NEO4J_PASSWORD") or unquote(password),
+        os.environ.get("NEO4J_DATABASE") or None,
+    )
+
+
+class Connection:
+    def __init__(self, to: Address) -> None:
+        self.address = to
+        self.commits = 0  # how many of our transactions have changed the database
+        self._counting = threading.Lock()
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                to.uri,
+                auth=(to.username, to.password),
+                connection_timeout=4,
+                connection_acquisition_timeout=8,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (ConfigurationError, ValueError):
+            raise InputError("NEO4J_URI must look like neo4j://host:7687 or bolt://host.") from None
+
+    def close(self) -> None:
+        self._driver.close()
+
+    @contextmanager
+    def session(self, write: bool = False, after: str | None = None) -> Iterator[neo4j.Session]:
+        """A session, which waits until the server has applied all up to the bookmark `after`."""
+        try:
+            with self._driver.session(
+                database=self.address.database,
+                default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+                bookmarks=neo4j.Bookmarks.from_raw_values([after] if after else []),
+            ) as session:
+                yield session
+        except (Neo4jError, DriverError) as error:
+            raise self._explain(error) from error
+
+    def read(self, query: str, **parameters: Any) -> list[neo4j.Record]:
+        with self.session() as session:
+            return list(session.run(query, parameters))
+
+    def write(self, job: Callable[[Run], R]) -> R:
+        """Do `job` in one transaction, and again if it loses a deadlock.
+
+        The driver's own retries would also wait half a minute for a server that has died.
+        """
+        with self.session(write=True) as session:
+            for attempt in range(DEADLOCK_ATTEMPTS):
+                try:
+                    return self._commit(session, job)
+                except Neo4jError as error:
+                    if "DeadlockDetected" not in str(error.code):
+                        raise
+                    time.sleep(random.uniform(0, 0.05 * attempt))
+            return self._commit(session, job)
+
+    def write_each(self, job: Callable[[Run, T], R], batches: Iterable[T]) -> Iterator[R]:
+        """Do `job` for each batch, in a transaction of its own, several at a time."""
+        return overlapped(lambda batch: self.write(lambda run: job(run, batch)), batches)
+
+    def _commit(self, session: neo4j.Session, job: Callable[[Run], R]) -> R:
+        changed = False
+
+        def run(query: str, /, **parameters: Any) -> list[neo4j.Record]:
+            nonlocal changed
+            result = transaction.run(query, parameters)
+            records = list(result)
+            changed |= result.consume().counters.contains_updates
+            return records
+
+        with session.begin_transaction(metadata=WRITING) as transaction:
+            outcome = job(run)
+        with self._counting:
+            self.commits += changed
+        return outcome
+
+    def bookmark(self) -> str:
+        """A text that changes with every write to the database, by anyone."""
+        with self.session() as session:
+            session.run("RETURN 1").consume()
+            return max(session.last_bookmarks().raw_values)
+
+    def _explain(self, error: Neo4jError | DriverError) -> HyperlensError:
+        to = self.address
+        if isinstance(error, DriverError):
+            cause = str(error).splitlines()[0] if str(error) else type(error).__name__
+            fix = "Run the command again" if to.pid else "Check NEO4J_URI and that it is running"
+            return HyperlensError(f"Cannot reach Neo4j at {to.uri}: {cause}. {fix}.")
+        if isinstance(error, AuthError) or "AuthenticationRateLimit" in str(error.code):
+            fix = "the home's password file" if to.pid else "NEO4J_USERNAME and NEO4J_PASSWORD"
+            return InputError(
+                f"Neo4j at {to.uri} refused the password of {to.username} "
+                f"(authentication failed). Check {fix}."
+            )
+        if "DatabaseNotFound" in str(error.code):
+            return InputError(f"{to.uri} has no database {to.database}. Check NEO4J_DATABASE.")
+        return HyperlensError(f"Neo4j at {to.uri} failed: {error.message}")
+
+
+def commits_between(earlier: str, later: str) -> int | None:
+    """How many transactions changed the database between two bookmarks, if they tell.
+
+    The form of a bookmark is not promised: this knows Neo4j 5's, a database's UUID and the
+    number of its last transaction in PackStream. Any other gives None, which only costs time.
+    """
+    try:
+        first, last = (b64decode(mark.removeprefix("FB:")) for mark in (earlier, later))
+    except ValueError:
+        return None
+    found = [_BOOKMARK.fullmatch(mark) for mark in (first, last)]
+    if not (found[0] and found[1] and found[0]["uuid"] == found[1]["uuid"]):
+        return None
+    return int.from_bytes(found[1]["number"]) - int.from_bytes(found[0]["number"])
+
+
+def overlapped(job: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map` on several threads, which takes from `items` only a little ahead of the results."""
+    running: deque[Future[R]] = deque()
+    pool = ThreadPoolExecutor(SESSIONS)
+    try:
+        for item in items:
+            running.append(pool.submit(job, item))
+            while running and (running[0].done() or len(running) > 2 * SESSIONS):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,133 @@
+"""What must be written to turn one snapshot into another. No database is involved."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from graph.model import Kind, Relation
+from graph.snapshot import HYPEREDGES, VERTICES, Snapshot
+from graph.store.export import Export
+
+# Such a hyperedge is known by its one vertex of this kind, and its other members come and go.
+ANCHORS = {Relation.MEMBERSHIP: Kind.GROUP, Relation.LOCATION: Kind.PLACE}
+GONE = 2**32 - 1  # the row of a deleted vertex
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How many vertices and hyperedges of each kind an update touched."""
+
+    created: dict[str, int] = field(default_factory=dict)
+    changed: dict[str, int] = field(default_factory=dict)
+    deleted: dict[str, int] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.created or self.changed or self.deleted)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The fate of one table's rows. `row` counts in the new table, and `node` is Neo4j's id."""
+
+    kept: pl.DataFrame  # row, node: all that stay, changed or not
+    created: pl.DataFrame  # row, the columns
+    changed: pl.DataFrame  # row, node, the columns, and `was`: the old ones as a struct
+    deleted: pl.DataFrame  # node, kind
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    vertices: Rows
+    hyperedges: Rows
+
+    def counts(self) -> Changes:
+        def count(*tables: pl.DataFrame) -> dict[str, int]:
+            kinds = pl.concat(table["kind"].cast(pl.String) for table in tables)
+            return dict(kinds.value_counts().sort("kind").iter_rows())
+
+        v, e = self.vertices, self.hyperedges
+        return Changes(
+            count(v.created, e.created), count(v.changed, e.changed), count(v.deleted, e.deleted)
+        )
+
+
+def difference(before: Export, after: Snapshot) -> Difference:
+    old, new = before.snapshot.vertices, after.vertices.with_row_index("row")
+    rows = old.select("kind", "id").join(
+        new.select("kind", "id", "row"), on=["kind", "id"], how="left", maintain_order="left"
+    )["row"]
+    return Difference(_vertices(before, new, rows), _hyperedges(before, after, rows))
+
+
+def _vertices(before: Export, new: pl.DataFrame, rows: pl.Series) -> Rows:
+    old = before.snapshot.vertices
+    old_rows, nodes = before.vertex_nodes["row"], before.vertex_nodes["node"]
+    fates = pl.DataFrame([rows.gather(old_rows), nodes, old_rows.alias("old")])
+    kept, deleted = fates.drop_nulls("row"), fates.filter(pl.col("row").is_null())
+    differ = kept.filter(
+        old.hash_rows().gather(kept["old"]) != new.drop("row").hash_rows().gather(kept["row"])
+    )
+    return Rows(
+        kept.drop("old"),
+        new.join(kept, on="row", how="anti", maintain_order="left"),
+        new[differ["row"]].with_columns(
+            differ["node"], old[differ["old"]].select(VERTICES.names()).to_struct("was")
+        ),
+        deleted.select("node", old["kind"].gather(deleted["old"])),
+    )
+
+
+def _hyperedges(before: Export, after: Snapshot, rows: pl.Series) -> Rows:
+    old, new = before.snapshot.hyperedges, after.hyperedges
+    if not rows.equals(pl.int_range(len(rows), dtype=pl.UInt32, eager=True)):
+        renumbered = pl.lit(rows.fill_null(GONE)).gather(pl.element())
+        old = old.with_columns(pl.col("members").list.eval(renumbered))
+    same, gone, fresh = _pair(old.hash_rows(), new.hash_rows())
+    nodes = before.hyperedge_nodes.alias("node")
+    kept = pl.DataFrame([same["new"].alias("row"), nodes.gather(same["old"])])
+    old, nodes = old[gone], nodes.gather(gone)
+    new = new[fresh].with_columns(row=fresh)
+    alike, gone, fresh = _pair(_identity(old, after.vertices), _identity(new, after.vertices))
+    changed = new[alike["new"]].with_columns(
+        nodes.gather(alike["old"]), old[alike["old"]].select(HYPEREDGES.names()).to_struct("was")
+    )
+    return Rows(
+        pl.concat([kept, changed.select("row", "node")]),
+        new[fresh],
+        changed,
+        pl.DataFrame([nodes.gather(gone), old["kind"].gather(gone)]),
+    )
+
+
+def _identity(hyperedges: pl.DataFrame, vertices: pl.DataFrame) -> pl.Series:
+    """A hash of what makes a hyperedge the same one after a change."""
+    members = identity = pl.col("members")
+    for relation, kind in ANCHORS.items():
+        if (hyperedges["kind"] == relation.value).any():
+            rows = (vertices["kind"] == kind.value).arg_true()
+            anchor = members.list.filter(pl.element().is_between(rows.min(), rows.max()))
+            anchored = (pl.col("kind") == relation.value) & (anchor.list.len() > 0)
+            identity = pl.when(anchored).then(anchor).otherwise(identity)
+    return hyperedges.select("kind", identity).hash_rows()
+
+
+def _pair(old: pl.Series, new: pl.Series) -> tuple[pl.DataFrame, pl.Series, pl.Series]:
+    """Match equal hashes one to one: the pairs of positions, and the positions left on each side."""
+    pairs = _distinct(old, "old").join(_distinct(new, "new"), on="hash", how="full")
+    return (
+        pairs.select("old", "new").drop_nulls(),
+        pairs.filter(pl.col("new").is_null())["old"].sort(),
+        pairs.filter(pl.col("old").is_null())["new"].sort(),
+    )
+
+
+def _distinct(hashes: pl.Series, index: str) -> pl.DataFrame:
+    """The hashes by position, with the nth repeat of one raised by n."""
+    repeats = (~hashes.is_first_distinct()).arg_true()
+    if len(repeats):
+        hashed = pl.col("hash")
+        raised = (
+            hashes.gather(repeats).to_frame("hash").select(hashed + hashed.cum_count().over("hash"))
+        )
+        hashes = hashes.clone().scatter(repeats, raised["hash"])
+    return hashes.to_frame("hash").with_row_index(index)

@@ -1,0 +1,97 @@
+"""What a database holds besides the collection: indexes, the (:Hyperlens) node, and the lock."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+from graph.errors import HyperlensError
+from graph.model import FORMAT, Kind, Settings
+from graph.progress import note
+from graph.snapshot import Snapshot
+from graph.store.connection import WRITING, Connection, Run
+
+_INDEXES = [
+    # A constraint on :User(id) would bind another application's users too.
+    "CONSTRAINT hyperlens_key IF NOT EXISTS FOR (v:Vertex) REQUIRE v.key IS UNIQUE",
+    *(f"INDEX hyperlens_{kind} IF NOT EXISTS FOR (v:{kind.label}) ON v.id" for kind in Kind),
+    "POINT INDEX hyperlens_location IF NOT EXISTS FOR (v:Image) ON v.location",
+]
+
+
+def header(snapshot: Snapshot) -> dict[str, Any]:
+    """The properties of the (:Hyperlens) node."""
+    return {
+        "format": FORMAT,
+        **asdict(snapshot.settings),
+        "private": sorted(snapshot.private),
+        "forgotten": sorted(snapshot.forgotten),
+        "unfinished": snapshot.unfinished,
+    }
+
+
+def with_header(snapshot: Snapshot, stored: dict[str, Any]) -> Snapshot:
+    numbers = {
+        setting.name: stored[setting.name]
+        for setting in fields(Settings)
+        if isinstance(stored.get(setting.name), int | float)
+    }
+    return replace(
+        snapshot,
+        settings=Settings(**numbers),
+        private=frozenset(stored.get("private", ())),
+        forgotten=frozenset(stored.get("forgotten", ())),
+        unfinished=stored.get("unfinished") is True,
+    )
+
+
+def read_header(connection: Connection) -> dict[str, Any]:
+    found = connection.read("MATCH (h:Hyperlens) RETURN properties(h) ORDER BY h.format DESC")
+    stored: dict[str, Any] = found[0][0] if found else {}
+    version = stored.get("format", FORMAT)
+    if version not in range(FORMAT + 1):
+        raise HyperlensError(
+            f"This collection has format {version}, which is newer than the format {FORMAT} that "
+            "this Hyperlens reads. Upgrade Hyperlens."
+        )
+    return stored
+
+
+def write_header(run: Run, snapshot: Snapshot) -> None:
+    run("MERGE (h:Hyperlens) SET h += $header", header=header(snapshot))
+
+
+def create_indexes(connection: Connection) -> None:
+    ours = connection.read("SHOW INDEXES YIELD name WHERE name STARTS WITH 'hyperlens_'")
+    if len(ours) < len(_INDEXES):
+        read_header(connection)
+        connection.write(lambda run: [run(f"CREATE {index}") for index in _INDEXES])
+
+
+@contextmanager
+def turn(connection: Connection) -> Iterator[Callable[[], object]]:
+    """Be the only one who changes the collection. The value raises if that has ceased to hold.
+
+    The lock is a key that an open transaction claims and never commits. So it holds across
+    machines, leaves no trace, and is free the moment that a killed process's socket closes.
+    """
+    waiting = threading.Timer(3, note, ["Waiting for another command to finish writing."])
+    with connection.session(write=True) as session, session.begin_transaction(timeout=0) as claim:
+        waiting.start()
+        try:
+            claim.run("CREATE (:Vertex {key: 'hyperlens lock'})").consume()
+        finally:
+            waiting.cancel()
+        yield lambda: claim.run("RETURN 1").consume()
+        claim.rollback()
+
+
+def await_last_writes(connection: Connection) -> None:
+    """Wait for what a killed load had sent, as the server may still be committing it."""
+    query = "SHOW TRANSACTIONS YIELD transactionId, metaData WHERE metaData = $ours RETURN *"
+    pending = {row["transactionId"] for row in connection.read(query, ours=WRITING)}
+    while pending:
+        time.sleep(0.05)
+        pending &= {row["transactionId"] for row in connection.read(query, ours=WRITING)}

@@ -1,0 +1,68 @@
+"""One real Neo4j for the whole suite, and an environment that nothing leaks into."""
+
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from graph import server
+from graph.home import Home
+from graph.store import Store
+
+settings.register_profile(
+    "suite",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("suite")
+
+# These say where to find what the tests need. They cannot point a test at anyone's collection.
+KEPT = {"HYPERLENS_DATA", "HYPERLENS_JARS", "HYPERLENS_MAVEN_MIRROR", "HYPERLENS_TEST_RELEASE"}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in set(os.environ) - KEPT:
+            if name.startswith(("NEO4J_", "HYPERLENS_")):
+                patch.delenv(name)
+        default = Home.at(tmp_path_factory.mktemp("default-home"))
+        patch.setenv("HYPERLENS_HOME", str(default.path))
+        yield
+        server.stop(default)
+
+
+@pytest.fixture(scope="session")
+def running_home(tmp_path_factory):
+    """The home of the suite's server, as the last test left it."""
+    home = Home.at(tmp_path_factory.mktemp("home"))
+    try:
+        server.start(home)
+        yield home
+    finally:
+        server.stop(home)
+
+
+def empty(home):
+    with Store(home) as store:
+        store.cypher("MATCH (n) DETACH DELETE n", write=True)
+    for path in set(home.path.iterdir()) - {home.server, home.password_file}:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+@pytest.fixture
+def home(running_home, monkeypatch):
+    """An empty home whose server is up. It is HYPERLENS_HOME, for commands in subprocesses too."""
+    empty(running_home)
+    monkeypatch.setenv("HYPERLENS_HOME", str(running_home.path))
+    return running_home
+
+
+@pytest.fixture
+def store(home):
+    with Store(home) as store:
+        yield store
