@@ -57,6 +57,9 @@ class Shelf:
         except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile):
             return None
 
+    def remove(self, name: str) -> None:
+        (self.folder / f"{name}.zip").unlink(missing_ok=True)
+
     def clear(self) -> None:
         if self.folder.exists():
             shutil.rmtree(self.folder)

@@ -161,11 +161,15 @@ class Hypergraph:
         out[self.span(Kind.GROUP)] = sizes < self.settings.min_group_size
         return out
 
-    def incidence(self, without: Collection[Relation] = ()) -> tuple[Sparse, Floats]:
-        """Hᵀ and the hyperedge weights after the paper's filters, with some kinds left out."""
+    def kept(self, without: Collection[Relation] = ()) -> Mask:
+        """Which hyperedges pass the paper's filters, with some kinds left out."""
         filterable = self.of_kind(Relation.TAGGING, Relation.MEMBERSHIP)
         dropped = filterable & (self.members @ self.filtered.astype(np.float32) > 0)
-        kept = ~dropped & ~self.of_kind(*without) & (self.weights > 0)
+        return np.asarray(~dropped & ~self.of_kind(*without) & (self.weights > 0))
+
+    def incidence(self, without: Collection[Relation] = ()) -> tuple[Sparse, Floats]:
+        """Hᵀ and the weights of the hyperedges that are kept."""
+        kept = self.kept(without)
         return self.members[kept], self.weights[kept]
 
 

@@ -33,9 +33,13 @@ def methods_for(task: Task) -> list[str]:
     return [name for name, entry in METHODS.items() if task in entry.tasks]
 
 
-def scorer(name: str, context: Context, task: Task) -> Scorer:
-    """Build the method `name` for a task, training it if need be."""
+def check_method(name: str, task: Task) -> None:
     if name not in methods_for(task):
         raise InputError(f"'{name}' is no method here. Choose from {', '.join(methods_for(task))}.")
+
+
+def scorer(name: str, context: Context, task: Task) -> Scorer:
+    """Build the method `name` for a task, training it if need be."""
+    check_method(name, task)
     method: Method = resolve_name(METHODS[name].where)
     return method(context, task)
