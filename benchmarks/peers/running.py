@@ -1,0 +1,91 @@
+"""Tunes and scores peers through the product's own selection step, and remembers the marks."""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+from scipy.sparse import issparse
+
+from graph.shelf import Shelf
+from ranking.engine import Ranker
+from ranking.evaluation.measures import Marks, mark
+from ranking.popular import popularity
+from ranking.scoring import Context, Scores
+
+CACHE = Shelf(Path(os.environ.get("HYPERLENS_MARKS") or user_cache_path("hyperlens") / "marks"))
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    fit: Callable
+    grid: dict = field(default_factory=dict)  # the values of each parameter, in order
+
+
+def remembered(split, links, depth, identity, make_ranker):
+    """The marks of a ranker, computed again only if it, the split or these `links` change."""
+    digest = hashlib.sha256(repr((identity, depth, split.include_seen)).encode())
+    matrices = [split.truth, *(split.train.links(*each) for each in links)]
+    arrays = [part for matrix in matrices for part in (matrix.indptr, matrix.indices)]
+    for array in (*arrays, *split.asked.values(), [] if split.among is None else split.among):
+        digest.update(np.asarray(array, np.int64).tobytes())
+    if (known := CACHE.get(digest.hexdigest())) is None:
+        known = vars(mark(make_ranker(), split, depth))
+        CACHE.put(digest.hexdigest(), known)
+    return Marks(**known)
+
+
+def marks_of(peer, parameters, split, depth):
+    module = inspect.getmodule(peer.fit)
+    identity = (
+        inspect.getsource(module),
+        inspect.getsource(_ranker),
+        peer.fit.__name__,
+        parameters,
+    )
+    return remembered(
+        split, module.READS, depth, identity, lambda: _ranker(peer, parameters, split)
+    )
+
+
+def tune(peer, split, depth, quality):
+    """From the middle of the grid, step along one parameter at a time for as long as it helps."""
+
+    def values(point):
+        return {name: peer.grid[name][index] for name, index in point.items()}
+
+    def height(point):
+        return quality(marks_of(peer, values(point), split, depth))
+
+    best, start = {name: len(axis) // 2 for name, axis in peer.grid.items()}, None
+    while best != start:
+        start = best
+        for name, axis in peer.grid.items():
+            for step in (1, -1):
+                while 0 <= best[name] + step < len(axis):
+                    beside = {**best, name: best[name] + step}
+                    if height(beside) <= height(best):
+                        break
+                    best = beside
+    return values(best)
+
+
+def _ranker(peer, parameters, split):
+    """Popularity breaks a peer's ties and fills up its short lists, as anyone would have it."""
+    score = peer.fit(split.train, **parameters)
+    popular = np.log1p(popularity(split.train, split.task.target))
+    nudge = 1e-4 * popular / popular.max()
+
+    def scorer(queries, allowed, k):
+        values = score(queries)
+        values = np.asarray(values.toarray() if issparse(values) else values, np.float32, order="C")
+        values *= allowed & (values > 0)
+        values /= np.maximum(values.max(axis=1, keepdims=True), 1e-30)
+        return Scores(values + nudge, explain=None, digits=7)
+
+    return Ranker.given(Context(split.train), split.task, peer.name, scorer)
