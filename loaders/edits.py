@@ -1,6 +1,5 @@
 """The few ways in which a snapshot changes: vertices and hyperedges come, go or are updated."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -8,18 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from graph.model import Kind
+from graph.model import Kind, Relation
 from graph.snapshot import HYPEREDGES, VERTICES, Snapshot
+from loaders.tables import conform
 
-Ints = NDArray[np.integer[Any]]
+Ints = NDArray[Any]
 Mask = NDArray[np.bool_]
 KEY = ["kind", "members"]
-
-
-def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
-    """`frame` with exactly the columns of `schema`. Those that it lacks are null."""
-    absent = (pl.lit(None).alias(name) for name in schema if name not in frame.columns)
-    return frame.with_columns(absent).select(schema.names()).cast(schema).head(frame.height)
 
 
 def span(snapshot: Snapshot, kind: Kind) -> slice:
@@ -108,37 +102,55 @@ def set_properties(snapshot: Snapshot, rows: pl.Series | Ints, values: pl.DataFr
     return replace(snapshot, vertices=snapshot.vertices.with_columns(new))
 
 
-def put_hyperedges(
-    snapshot: Snapshot, given: pl.DataFrame, replacing: Collection[str] = ()
-) -> Snapshot:
-    """Add hyperedges, and remove the others that came from the origins in `replacing`.
+def put_hyperedges(snapshot: Snapshot, given: pl.DataFrame, stale: Mask | None = None) -> Snapshot:
+    """Add distinct hyperedges, and remove the `stale` ones that are not among them.
 
-    One that is there already keeps its row and its origin, and takes the `weight` and `at` given.
+    One that is there already keeps its row, and takes the `weight` and `at` that are given.
     """
-    stored = snapshot.hyperedges.with_row_index()
     given = conform(given, HYPEREDGES)
-    if given.is_empty() and not replacing:
-        return snapshot
-    # A small addition is compared only with the hyperedges that begin as one of its own does.
-    begins = mask(snapshot, given["members"].list.first())
-    near = stored.filter(begins[stored["members"].list.first().fill_null(0).to_numpy()])
-    found = given.join(near, KEY, "left", suffix="_stored", maintain_order="left")
+    stale = np.zeros(snapshot.hyperedges.height, bool) if stale is None else stale
+    stored = snapshot.hyperedges.with_row_index().with_columns(stale=stale)
+    found = _match(snapshot, given, stored)
     known = found.drop_nulls("index")
-    replaced = pl.col("origin").is_in(list(replacing)).fill_null(False)
-    renewed = pl.col("origin_stored").is_in(list(replacing)).fill_null(False)
+    # An owner's tag that is also in `taggings` must outlive its removal from `images`.
+    takes_origin = pl.col("stale") | pl.col("origin_stored").eq_missing("images")
     updates = known.select(
         *(
-            pl.when(renewed).then(name).otherwise(pl.coalesce(name, f"{name}_stored"))
+            pl.when("stale").then(name).otherwise(pl.coalesce(name, f"{name}_stored"))
             for name in ("weight", "at")
         ),
-        pl.when(renewed).then("origin").otherwise("origin_stored"),
+        pl.when(takes_origin).then("origin").otherwise("origin_stored"),
     )
-    kept = stored.with_columns(
+    hyperedges = snapshot.hyperedges.with_columns(
         stored[column.name].clone().scatter(known["index"], column)
         for column in updates
         if not column.equals(known[f"{column.name}_stored"])
     )
-    if replacing:
-        kept = kept.filter(~replaced | pl.col("index").is_in(known["index"].implode()))
+    kept = ~stale
+    kept[known["index"].to_numpy()] = True
     new = found.filter(pl.col("index").is_null()).select(HYPEREDGES.names())
-    return replace(snapshot, hyperedges=pl.concat([kept.drop("index"), new], rechunk=True))
+    return replace(snapshot, hyperedges=pl.concat([hyperedges.filter(kept), new]).rechunk())
+
+
+def _match(snapshot: Snapshot, given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """`given` beside the stored hyperedge of the same kind and members, if there is one."""
+    # A small addition is compared only with the hyperedges that begin as one of its own does.
+    begins = mask(snapshot, given["members"].list.first())
+    near = stored.filter(begins[stored["members"].list.first().fill_null(0).to_numpy()])
+    return given.join(near, KEY, "left", suffix="_stored", maintain_order="left")
+
+
+def from_origins(snapshot: Snapshot, *origins: str) -> Mask:
+    """Which hyperedges came from these tables or steps."""
+    return snapshot.hyperedges["origin"].is_in(origins).fill_null(False).to_numpy(writable=True)
+
+
+def of_relation(snapshot: Snapshot, relation: Relation) -> Mask:
+    return (snapshot.hyperedges["kind"] == relation.value).fill_null(False).to_numpy(writable=True)
+
+
+def member_lists(keys: Ints, members: Ints) -> pl.DataFrame:
+    """Each `key` with its distinct `members`, both ascending."""
+    pairs = np.unique(keys.astype(np.int64) << 32 | members.astype(np.int64))
+    frame = pl.DataFrame({"key": pairs >> 32, "members": pairs.astype(np.uint32)})
+    return frame.group_by("key", maintain_order=True).agg("members")

@@ -1,71 +1,130 @@
-"""Merges tables into a snapshot."""
+"""Merges tables into a snapshot. Pure: loading twice or in parts ranks as loading once does."""
 
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
 
+import numpy as np
 import polars as pl
 
-from graph.model import DIRECTED, Kind, Relation
+from graph.errors import InputError
+from graph.model import Kind, Settings
+from graph.progress import step
 from graph.snapshot import Snapshot
 from graph.text import clean_tag
-from loaders.edits import add_vertices, put_hyperedges, rows_of
-from loaders.tables import COLUMNS, Tables
-
-_KINDS = {
-    "image": Kind.IMAGE,
-    "other": Kind.IMAGE,
-    "owner": Kind.USER,
-    "user": Kind.USER,
-    "friend": Kind.USER,
-    "followed": Kind.USER,
-    "group": Kind.GROUP,
-    "place": Kind.PLACE,
-    "tag": Kind.TAG,
-}
+from loaders import edits
+from loaders.derived.geoclusters import update_geoclusters
+from loaders.derived.names import name_geoclusters
+from loaders.derived.spellings import update_spellings
+from loaders.merging import hyperedges, sync, vertices
+from loaders.merging.privacy import screen
+from loaders.merging.sync import Confirm
+from loaders.tables import COLUMNS, Frames, Tables, table
 
 
-def merge(snapshot: Snapshot, tables: Tables) -> Snapshot:
-    t = {name: tables.frames.get(name, pl.DataFrame(schema=COLUMNS[name])) for name in COLUMNS}
-    images = t["images"]
-    own = images.select("image", user="owner", tag="tags").explode("tag")
-    taggings = pl.concat([t["taggings"], own], how="diagonal").with_columns(
-        clean_tag(pl.col("tag"))
+@dataclass(frozen=True)
+class MergeOptions:
+    """A setting that is None keeps its stored value."""
+
+    min_tag_count: int | None = None
+    min_group_size: int | None = None
+    merge_tags: bool | None = None
+    place_size: float | None = None
+    places: int | None = None
+    include_private: bool = False
+    sync: bool = False
+    confirm: Confirm | None = None  # asked before a sync removes much; None declines
+
+    def __post_init__(self) -> None:
+        if self.place_size is not None and self.places is not None:
+            raise InputError("Give --place-size or --places, not both.")
+        for name, least in {"min_tag_count": 0, "min_group_size": 0, "places": 1}.items():
+            if (value := getattr(self, name)) is not None and not least <= value < 2**31:
+                raise InputError(f"--{name.replace('_', '-')} must be a count of {least} or more.")
+        if self.place_size is not None and not 0 < self.place_size < float("inf"):
+            raise InputError("--place-size must be a number of metres above 0.")
+
+    def settings(self, stored: Settings) -> Settings:
+        given = {f.name: v for f in fields(stored) if (v := getattr(self, f.name)) is not None}
+        return replace(stored, **({"places": None} if self.place_size else {}) | given)
+
+
+@dataclass(frozen=True, eq=False)
+class Merged:
+    snapshot: Snapshot
+    withheld: int  # the images left out for being private or forgotten
+
+
+def merge(snapshot: Snapshot, tables: Tables, options: MergeOptions | None = None) -> Snapshot:
+    return merge_and_count(snapshot, tables, options or MergeOptions()).snapshot
+
+
+def merge_and_count(stored: Snapshot, tables: Tables, options: MergeOptions) -> Merged:
+    saved = tables.saved or Snapshot(settings=stored.settings)
+    synced = tables.frames.keys() if options.sync else ()
+    with step("Merging the tables"):
+        screened = screen(stored, _tidy(tables.frames), options.include_private)
+        frames = screened.frames
+        snapshot = vertices.add_missing(screened.snapshot, frames, saved.vertices)
+        snapshot = _put(snapshot, frames, synced, screened.withheld, options.confirm)
+    snapshot = replace(
+        snapshot,
+        settings=options.settings(saved.settings),
+        private=snapshot.private | saved.private,
+        forgotten=snapshot.forgotten | saved.forgotten,
     )
-    parts = {
-        Relation.TAGGING: ("taggings", taggings.filter(pl.col("tag") != "")),
-        Relation.OWNERSHIP: ("images", images.select("image", "owner").drop_nulls()),
-        Relation.FAVORITE: ("favorites", t["favorites"]),
-        Relation.FRIENDSHIP: ("friends", t["friends"]),
-        Relation.FOLLOW: ("follows", t["follows"]),
-        Relation.SIMILARITY: ("similar", t["similar"]),
-        Relation.MEMBERSHIP: ("memberships", t["memberships"]),
-        Relation.LOCATION: ("images", images.select("image", "owner", "place").drop_nulls("place")),
-    }
-    named = [
-        images.select("title", "views", "taken", "lat", "lon", id="image", kind=pl.lit("image"))
-    ]
-    named += [
-        rows.select(id=pl.col(c).drop_nulls().unique()).with_columns(kind=pl.lit(_KINDS[c].value))
-        for _, rows in parts.values()
-        for c in rows.columns
-        if c in _KINDS
-    ]
-    new = pl.concat(named, how="diagonal").unique(["kind", "id"], keep="first")
-    snapshot = add_vertices(snapshot, new.with_columns(name=pl.when(kind="geocluster").then("id")))
-    for relation, (origin, rows) in parts.items():
-        ids = [c for c in rows.columns if c in _KINDS]
-        rows = rows.with_columns(rows_of(snapshot, _KINDS[c], rows[c]) for c in ids)
-        rows = rows.with_columns(members=pl.concat_list(ids).list.drop_nulls())
-        if relation in (Relation.MEMBERSHIP, Relation.LOCATION):
-            rows = (
-                rows.explode("members")
-                .group_by(ids[-1])
-                .agg(pl.col("members").unique())
-                .sort(ids[-1])
-            )
-        if relation not in DIRECTED:
-            rows = rows.with_columns(pl.col("members").list.sort())
-        rows = rows.unique("members", maintain_order=True)
-        snapshot = put_hyperedges(
-            snapshot, rows.with_columns(kind=pl.lit(relation.value), origin=pl.lit(origin))
+    placed = frames["images"]
+    if "images" in synced:
+        unlisted = snapshot.vertices.filter(kind=Kind.IMAGE.value, origin=vertices.MENTIONED)
+        placed = pl.concat([placed, unlisted.select(image="id")], how="diagonal")
+    else:
+        placed = placed.filter(pl.col("place").is_not_null() | ~pl.col("geo_is_public"))
+    return Merged(derive(stored, snapshot, placed), len(screened.withheld))
+
+
+def derive(old: Snapshot, new: Snapshot, placed: pl.DataFrame | None = None) -> Snapshot:
+    """Bring the geoclusters and the spelling merges of `new` up to date."""
+    cuts = [(s.settings.place_size, s.settings.places) for s in (old, new)]
+    with step("Finding places"):
+        new = update_geoclusters(new, placed, afresh=old.unfinished or cuts[0] != cuts[1])
+        if old.unfinished or not _same(old, new):
+            new = name_geoclusters(new)
+    with step("Merging spellings"):
+        return replace(update_spellings(new), fingerprint="")
+
+
+def _same(old: Snapshot, new: Snapshot) -> bool:
+    return old.hyperedges.height == new.hyperedges.height and old.vertices.equals(new.vertices)
+
+
+def _put(
+    snapshot: Snapshot,
+    frames: Frames,
+    synced: Collection[str],
+    withheld: list[str],
+    confirm: Confirm | None,
+) -> Snapshot:
+    nothing = np.zeros(snapshot.hyperedges.height, bool)
+    added = hyperedges.put_all(vertices.describe(snapshot, frames, False), frames, nothing)
+    if not synced:
+        return added
+    # A private image is still in its table, so it stays as it is, hidden.
+    spared = edits.mask(snapshot, edits.rows_of(snapshot, Kind.IMAGE, pl.Series(withheld)))
+    stale = sync.stale_hyperedges(snapshot, synced, spared)
+    result = hyperedges.put_all(vertices.describe(snapshot, frames, True), frames, stale)
+    result = sync.strip(result, sync.unlisted(result, frames, synced, spared))
+    sync.ask_if_much(snapshot, added, result, confirm)
+    return sync.drop_unnamed(result, frames)
+
+
+def _tidy(given: Frames) -> Frames:
+    """Every table, with one row for each image, user and group, and with clean tags."""
+    frames = {name: table(name, given.get(name, pl.DataFrame())) for name in COLUMNS}
+    frames["own tags"] = frames["images"].select("image", tag="tags").explode("tag")
+    frames["images"] = frames["images"].drop("tags")
+    for name, (key, _) in vertices.DESCRIPTIONS.items():
+        frames[name] = hyperedges.latest(frames[name], [key])
+    for name in ("own tags", "taggings"):
+        frames[name] = (
+            frames[name].with_columns(clean_tag(pl.col("tag"))).filter(pl.col("tag") != "")
         )
-    return replace(snapshot, fingerprint="")
+    return frames

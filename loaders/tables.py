@@ -1,11 +1,14 @@
 """The tables that every reader yields, and the options that readers share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
-from graph.snapshot import TIME
+from graph.model import Kind
+from graph.snapshot import TIME, Snapshot
 
 _TEXT, _NUMBER, _FLAG = pl.String(), pl.Float64(), pl.Boolean()
 _EVENT: dict[str, pl.DataType] = {"weight": _NUMBER, "at": TIME}
@@ -37,8 +40,35 @@ COLUMNS: dict[str, dict[str, pl.DataType]] = {
     "embeddings": {"image": _TEXT, "vector": pl.List(pl.Float32)},
     "users": {"user": _TEXT, "name": _TEXT},
     "groups": {"group": _TEXT, "name": _TEXT},
-    "hyperedges": {"kind": _TEXT, "members": pl.List(_TEXT), "weight": _NUMBER},
+    "hyperedges": {"kind": _TEXT, "members": pl.List(_TEXT), **_EVENT, "stored_origin": _TEXT},
 }
+
+REQUIRED: dict[str, tuple[str, ...]] = {
+    "images": ("image",),
+    "taggings": ("image", "tag"),
+    "favorites": ("user", "image"),
+    "friends": ("user", "friend"),
+    "follows": ("user", "followed"),
+    "memberships": ("user", "group"),
+    "similar": ("image", "other", "weight"),
+    "embeddings": ("image", "vector"),
+    "users": ("user",),
+    "groups": ("group",),
+    "hyperedges": ("kind", "members"),
+}
+
+# The columns that hold ids, and of what.
+KINDS: dict[str, Kind] = {
+    **dict.fromkeys(["image", "other"], Kind.IMAGE),
+    **dict.fromkeys(["user", "owner", "friend", "followed"], Kind.USER),
+    "group": Kind.GROUP,
+    "place": Kind.PLACE,
+    "tag": Kind.TAG,
+}
+
+BY_HAND = "hand"  # the `stored_origin` of an exported hyperedge that has no origin
+
+Frames = Mapping[str, pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -48,20 +78,61 @@ class ReadOptions:
     tag_separator: str | None = None
     owner: str | None = None  # of the photos in a folder
     bbox: tuple[float, float, float, float] | None = None  # west, south, east, north
+    date_order: str | None = None  # "dmy" or "mdy", where a column does not settle it
+    skip_bad_rows: bool = False
+
+
+class BadRow(NamedTuple):
+    file: Path | str
+    line: int | None
+    cause: str
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.cause}"
 
 
 @dataclass(frozen=True, eq=False)
 class Tables:
     """What a source holds, private rows included and marked, with tags as they were typed."""
 
-    frames: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    frames: Frames = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # how the source was read
     passed_over: tuple[str, ...] = ()  # "name: why", for videos, broken files and the like
+    bad_rows: tuple[BadRow, ...] = ()  # they stop the load, unless it is told to skip them
+    saved: Snapshot | None = None  # from an export: the settings, hashes and vertices of no table
+
+    @classmethod
+    def joined(cls, tables: Iterable["Tables"]) -> "Tables":
+        """Checked tables as one, in their order."""
+        parts = list(tables)
+        found = {name: [p.frames[name] for p in parts if name in p.frames] for name in COLUMNS}
+        return cls(
+            {name: pl.concat(frames) for name, frames in found.items() if frames},
+            tuple(note for part in parts for note in part.notes),
+            tuple(name for part in parts for name in part.passed_over),
+            tuple(row for part in parts for row in part.bad_rows),
+            next((part.saved for part in reversed(parts) if part.saved), None),
+        )
 
 
 def table(name: str, rows: pl.DataFrame) -> pl.DataFrame:
     """`rows` with all the columns of the table `name`, in their order and types."""
-    return rows.select(
-        (pl.col(column) if column in rows.columns else pl.lit(None)).cast(dtype).alias(column)
-        for column, dtype in COLUMNS[name].items()
-    )
+    return conform(rows, pl.Schema(COLUMNS[name]))
+
+
+def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """`frame` with exactly the columns of `schema`. Those that it lacks are null."""
+    absent = (pl.lit(None).alias(name) for name in schema if name not in frame.columns)
+    return frame.with_columns(absent).select(schema.names()).cast(schema).head(frame.height)
+
+
+def id_columns(frame: pl.DataFrame) -> list[str]:
+    return [column for column in frame.columns if column in KINDS]
+
+
+def members_of(hyperedges: pl.DataFrame) -> pl.DataFrame:
+    """The `edge` (a row), `kind` and `id` of each member in a table of hyperedges."""
+    members = hyperedges.select("members").with_row_index("edge").explode("members")
+    parts = pl.col("members").str.splitn(":", 2).struct.rename_fields(["kind", "id"])
+    return members.with_columns(parts).unnest("members")

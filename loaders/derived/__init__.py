@@ -1,0 +1,1 @@
+"""What a load works out for itself: spelling merges, geoclusters and their names."""

@@ -1,0 +1,101 @@
+"""Names each geocluster after its most distinctive tag and its town."""
+
+import numpy as np
+import polars as pl
+
+from graph.model import Kind, Relation
+from graph.snapshot import Snapshot
+from graph.sphere import metres, unit_vectors
+from loaders import edits
+from loaders.derived.geoclusters import CLUSTERED, places_of, unused
+from loaders.derived.towns import towns
+
+_FARTHEST_TOWN = 60_000  # metres
+_IN_TOWN = 1_000
+_TAGS_TRIED = 4
+_LEAST_SCORE = 0.5  # one of a tag's two uses, or five of its fifty
+_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
+_WORD = r"^\p{L}[\p{L}\p{M} '-]{1,29}$"  # leaves out dates, camera models and machine tags
+
+
+def name_geoclusters(snapshot: Snapshot) -> Snapshot:
+    """Give clustered places distinct names. A place that was given outright is called by its id."""
+    is_location = edits.of_relation(snapshot, Relation.LOCATION)
+    places = places_of(snapshot, is_location & edits.from_origins(snapshot, CLUSTERED))
+    rows, sizes = np.unique(places[places >= 0], return_counts=True)
+    rows = rows[np.argsort(-sizes, kind="stable")]  # larger places choose first
+    every = snapshot.vertices.with_row_index()[edits.span(snapshot, Kind.PLACE)]
+    others = every.filter(~edits.mask(snapshot, rows)[every["index"].to_numpy()])
+    names = others.select(pl.coalesce("name", "id"))
+    snapshot = edits.set_properties(snapshot, others["index"], names)
+    if not len(rows):
+        return snapshot
+    clusters, tags, taken = (
+        snapshot.vertices[rows],
+        _best_tags(snapshot, places),
+        set(names["name"]),
+    )
+    chosen = [
+        _choose(tags.get(row, []), town, whereabouts, taken)
+        for row, (town, whereabouts) in zip(rows.tolist(), _towns(clusters), strict=True)
+    ]
+    return edits.set_properties(snapshot, rows, pl.DataFrame({"name": chosen}))
+
+
+def _choose(tags: list[str], town: str, whereabouts: str, taken: set[str]) -> str:
+    """`Zwinger, Dresden` if a tag is distinctive enough, else `3.2 km SW of Dresden`."""
+    names = [f"{tag}, {town}" if town else tag for tag in tags if tag != town.title()]
+    return unused(next((name for name in names if name not in taken), whereabouts), " ", taken)
+
+
+def _best_tags(snapshot: Snapshot, places: edits.Ints) -> dict[int, list[str]]:
+    """For each place, the tags that many people use there and few elsewhere, best first."""
+    taggings = snapshot.hyperedges.filter(edits.of_relation(snapshot, Relation.TAGGING))
+    image, user, tag = (
+        edits.member_of_kind(snapshot, taggings, kind) for kind in (Kind.IMAGE, Kind.USER, Kind.TAG)
+    )
+    is_shown = ~snapshot.vertices["hidden"].fill_null(False).to_numpy()
+    is_word = np.zeros_like(is_shown)
+    tags = edits.span(snapshot, Kind.TAG)
+    is_word[tags] = snapshot.vertices["id"][tags].str.contains(_WORD).to_numpy()
+    counted = (image >= 0) & (tag >= 0) & (places[image] >= 0) & is_shown[image] & is_word[tag]
+    uses = pl.DataFrame({"pair": places[image] << 32 | tag, "user": user}).filter(counted)
+    people, images = pl.col("people"), pl.col("images")
+    best = (
+        uses.group_by("pair")
+        .agg(people=pl.col("user").n_unique(), images=pl.len())
+        .with_columns(place=pl.col("pair") // 2**32, tag=pl.col("pair") % 2**32)
+        .with_columns(score=people**2 / people.sum().over("tag"))
+        .filter(pl.col("score") >= _LEAST_SCORE)
+        .sort("score", images, "tag", descending=[True, True, False])
+        .group_by("place", maintain_order=True)
+        .head(_TAGS_TRIED)
+    )
+    words = best.select("place", word=snapshot.vertices["id"][best["tag"]].str.to_titlecase())
+    return dict(words.group_by("place").agg("word").iter_rows())
+
+
+def _towns(clusters: pl.DataFrame) -> list[tuple[str, str]]:
+    """The town of each place, if any, and in words where the place lies."""
+    from scipy.spatial import KDTree
+
+    known = towns()
+    sites, centres = (unit_vectors(f["lat"], f["lon"]) for f in (known, clusters))
+    _, near = KDTree(sites, balanced_tree=False, compact_nodes=False).query(centres, k=12)
+    distance = metres(sites[near], centres[:, None])
+    # A city reaches farther than the villages and districts around it.
+    reach = np.maximum(known["population"].to_numpy()[near], 1000) ** 0.5
+    cost = np.where(distance < _FARTHEST_TOWN, (distance + 500) / reach, np.inf)
+    best = np.arange(len(near)), cost.argmin(axis=1)
+    town = known[near[best]]
+    east = ((clusters["lon"] - town["lon"] + 180) % 360 - 180) * town["lat"].radians().cos()
+    bearing = np.arctan2(east.to_numpy(), (clusters["lat"] - town["lat"]).to_numpy())
+    point = np.rint(bearing * 4 / np.pi).astype(int)
+    return [
+        (name, f"{far / 1000:.1f} km {_COMPASS[way]} of {name}" if far > _IN_TOWN else name)
+        if far < _FARTHEST_TOWN
+        else ("", id_)
+        for name, far, way, id_ in zip(
+            town["name"], distance[best], point, clusters["id"], strict=True
+        )
+    ]

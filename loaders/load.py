@@ -1,0 +1,86 @@
+"""Loads sources into the graph: everything is read and checked before anything is written."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from graph.home import Home
+from graph.model import Settings
+from graph.shelf import replacing
+from graph.snapshot import Snapshot
+from loaders.checks import checked
+from loaders.merge import MergeOptions, merge_and_count
+from loaders.sources import read
+from loaders.tables import BadRow, ReadOptions, Tables, table
+
+if TYPE_CHECKING:
+    from graph.store import Changes, Store
+
+BAD_ROWS_FILE = "bad-rows.csv"
+
+
+@dataclass(frozen=True)
+class LoadReport:
+    rows: Mapping[str, int]  # read, by table
+    notes: tuple[str, ...]  # how each file and column was read
+    passed_over: tuple[str, ...]
+    withheld: int  # images left out as private or forgotten
+    bad_rows: int
+    bad_rows_file: Path | None
+    settings: Settings
+    changes: "Changes"
+
+
+def load(
+    store: "Store",
+    home: Home,
+    sources: Sequence[Path] | Tables,
+    reading: ReadOptions | None = None,
+    merging: MergeOptions | None = None,
+    visual: bool = True,
+) -> LoadReport:
+    from loaders.visual.links import link
+
+    options = merging or MergeOptions()
+    tables = (
+        checked(sources, "the tables") if isinstance(sources, Tables) else read(sources, reading)
+    )
+    embeddings = table("embeddings", tables.frames.get("embeddings", pl.DataFrame()))
+    bad_rows_file = _keep_bad_rows(home, tables.bad_rows)
+    outcomes = []
+
+    def change(stored: Snapshot) -> Snapshot:
+        outcomes.append(merge_and_count(stored, tables, options))
+        return link(outcomes[-1].snapshot, home, embeddings, visual)
+
+    changes = store.update(change)
+    return LoadReport(
+        rows={name: frame.height for name, frame in tables.frames.items()},
+        notes=tables.notes,
+        passed_over=tables.passed_over,
+        withheld=outcomes[-1].withheld,
+        bad_rows=len(tables.bad_rows),
+        bad_rows_file=bad_rows_file,
+        settings=outcomes[-1].snapshot.settings,
+        changes=changes,
+    )
+
+
+def _keep_bad_rows(home: Home, rows: Sequence[BadRow]) -> Path | None:
+    if not rows:
+        return None
+    path = home.path / BAD_ROWS_FILE
+    with replacing(path) as file, io.TextIOWrapper(file, "utf-8", "replace", newline="") as text:
+        writer = csv.writer(text)
+        writer.writerow(BadRow._fields)
+        # The apostrophe keeps a spreadsheet from running a row that begins like a formula.
+        writer.writerows(
+            row._replace(text=f"'{row.text}") if row.text[:1] in tuple("=+-@\t\r") else row
+            for row in rows
+        )
+    return path

@@ -1,0 +1,148 @@
+"""Turns the rows of the tables into hyperedges, and puts them beside the stored ones."""
+
+import numpy as np
+import polars as pl
+
+from graph.model import DIRECTED, Kind, Relation
+from graph.snapshot import HYPEREDGES, Snapshot
+from loaders import edits
+from loaders.edits import Ints, Mask, rows_of
+from loaders.tables import BY_HAND, KINDS, Frames, conform, members_of
+
+# The tables in which a row is one hyperedge, with the columns that hold its members, by kind.
+RELATIONS = {
+    "taggings": (Relation.TAGGING, ("image", "user", "tag")),
+    "favorites": (Relation.FAVORITE, ("image", "user")),
+    "friends": (Relation.FRIENDSHIP, ("user", "friend")),
+    "follows": (Relation.FOLLOW, ("user", "followed")),
+    "similar": (Relation.SIMILARITY, ("image", "other")),
+}
+_VALUES = ("weight", "at", "origin")
+_FROM_IMAGES = pl.lit("images").alias("origin")
+
+
+def put_all(snapshot: Snapshot, frames: Frames, stale: Mask) -> Snapshot:
+    """Add the hyperedges of the tables, and remove the `stale` ones that they no longer hold."""
+    images = frames["images"]
+    ownerships = _numbered(snapshot, images.select("image", "owner").drop_nulls())
+    owners, former = _owners(snapshot, ownerships, stale)
+    own_tags, moved = _own_tags(snapshot, frames["own tags"], owners, stale)
+    memberships, regrown = _memberships(snapshot, frames["memberships"], stale)
+    numbered = {
+        name: _numbered(snapshot, frames[name]).with_columns(origin=pl.lit(name))
+        for name in RELATIONS
+    }
+    numbered["taggings"] = pl.concat([own_tags, numbered["taggings"]], how="diagonal")
+    parts = [
+        _small(Relation.OWNERSHIP, ("image", "owner"), ownerships.with_columns(_FROM_IMAGES)),
+        *(_small(*RELATIONS[name], rows) for name, rows in numbered.items()),
+        memberships,
+    ]
+    given = pl.concat(conform(part, HYPEREDGES) for part in parts)
+    if frames["hyperedges"].height:
+        given = latest(pl.concat([given, _any_kind(snapshot, frames["hyperedges"])]), edits.KEY)
+    return edits.put_hyperedges(snapshot, given, stale | former | moved | regrown)
+
+
+def latest(rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:
+    """One row for each key. Later values win, and empty cells erase nothing."""
+    if rows.select(pl.struct(key).hash().n_unique()).item() == rows.height:
+        return rows
+    return rows.group_by(key, maintain_order=True).agg(pl.all().last(ignore_nulls=True))
+
+
+def _numbered(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
+    """`rows` with each id replaced by its vertex's row."""
+    return rows.with_columns(rows_of(snapshot, KINDS[c.name], c) for c in rows if c.name in KINDS)
+
+
+def _small(relation: Relation, columns: tuple[str, ...], rows: pl.DataFrame) -> pl.DataFrame:
+    if relation is Relation.FRIENDSHIP:
+        rows = rows.with_columns(user=pl.min_horizontal(columns), friend=pl.max_horizontal(columns))
+    rows = latest(rows, list(columns))
+    members = pl.concat_arr(columns).arr.to_list()
+    if any(rows[column].has_nulls() for column in columns):
+        members = members.list.drop_nulls()
+    return rows.with_columns(kind=pl.lit(relation.value), members=members)
+
+
+def _any_kind(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
+    members = pl.concat(
+        part.select("edge", "order", row=rows_of(snapshot, Kind(str(kind)), part["id"]))
+        for (kind,), part in members_of(rows).with_row_index("order").group_by("kind")
+    ).sort("order")
+    is_directed = rows["kind"].is_in([relation.value for relation in DIRECTED])[members["edge"]]
+    is_source = pl.col("edge").is_first_distinct() & is_directed
+    ordered = members.sort("edge", ~is_source, "row").unique(["edge", "row"], maintain_order=True)
+    lists = ordered.group_by("edge", maintain_order=True).agg("row")["row"]
+    origin = pl.col("stored_origin").fill_null("hyperedges").replace(BY_HAND, None)
+    return conform(rows.with_columns(members=lists, origin=origin), HYPEREDGES)
+
+
+def owners_of(snapshot: Snapshot, among: Mask) -> Ints:
+    """For each vertex, its owner by the Ownerships `among` the hyperedges, or -1."""
+    edges = snapshot.hyperedges.filter(among & edits.of_relation(snapshot, Relation.OWNERSHIP))
+    images, users = (edits.member_of_kind(snapshot, edges, k) for k in (Kind.IMAGE, Kind.USER))
+    owners = np.full(snapshot.vertices.height, -1)
+    owners[images[images >= 0]] = users[images >= 0]
+    return owners
+
+
+def _owners(snapshot: Snapshot, given: pl.DataFrame, stale: Mask) -> tuple[Ints, Mask]:
+    """Each image's owner from now on, and the Ownerships of the owners that `given` replaces."""
+    owners = owners_of(snapshot, ~stale)
+    owners[given["image"].to_numpy()] = given["owner"].to_numpy()
+    is_ownership = edits.of_relation(snapshot, Relation.OWNERSHIP)
+    edges = snapshot.hyperedges.filter(is_ownership)
+    images, users = (edits.member_of_kind(snapshot, edges, k) for k in (Kind.IMAGE, Kind.USER))
+    replaced = edits.mask(snapshot, given["image"])[images] & (owners[images] != users)
+    return owners, _within(is_ownership, replaced)
+
+
+def _within(outer: Mask, inner: Mask) -> Mask:
+    """A mask over the true entries of `outer`, as a mask over all."""
+    both = np.zeros_like(outer)
+    both[outer] = inner
+    return both
+
+
+def _own_tags(
+    snapshot: Snapshot, given: pl.DataFrame, owners: Ints, stale: Mask
+) -> tuple[pl.DataFrame, Mask]:
+    """The tags of `images` as taggings by the owner, and the stored ones that change hands."""
+    own = edits.of_relation(snapshot, Relation.TAGGING) & edits.from_origins(snapshot, "images")
+    own &= ~stale
+    edges = snapshot.hyperedges.filter(own)
+    image, user, tag = (
+        edits.member_of_kind(snapshot, edges, kind) for kind in (Kind.IMAGE, Kind.USER, Kind.TAG)
+    )
+    moves = (image >= 0) & (tag >= 0) & (owners[image] >= 0) & (owners[image] != user)
+    moved = pl.DataFrame({"image": image[moves], "tag": tag[moves]}).cast(pl.UInt32)
+    rows = pl.concat([moved, _numbered(snapshot, given)])
+    taggers = pl.Series("user", owners[rows["image"].to_numpy()]).cast(pl.UInt32, strict=False)
+    return rows.with_columns(taggers, _FROM_IMAGES), _within(own, moves)
+
+
+def _memberships(snapshot: Snapshot, given: pl.DataFrame, stale: Mask) -> tuple[pl.DataFrame, Mask]:
+    """The groups of `given` with all their users, and the hyperedges that these replace."""
+    given = _numbered(snapshot, given)
+    is_membership = edits.of_relation(snapshot, Relation.MEMBERSHIP)
+    stored = snapshot.hyperedges.with_row_index().with_columns(stale=stale).filter(is_membership)
+    grown = (
+        stored.with_columns(key=edits.member_of_kind(snapshot, stored, Kind.GROUP))
+        .filter(pl.col("key").is_in(given["group"].cast(pl.Int64).implode()))
+        .sort(pl.col("origin").ne_missing("memberships"), maintain_order=True)
+        .unique("key", keep="first", maintain_order=True)
+    )
+    staying = grown.filter(~pl.col("stale"))
+    edge, member = edits.flat(staying)
+    groups, users = given["group"].to_numpy(), given["user"].to_numpy()
+    lists = edits.member_lists(
+        np.concatenate([staying["key"].to_numpy()[edge], groups, groups]),
+        np.concatenate([member, groups, users]),
+    )
+    rows = lists.join(grown.select("key", "index", *_VALUES), "key", "left", maintain_order="left")
+    origin = pl.when(pl.col("index").is_null()).then(pl.lit("memberships")).otherwise("origin")
+    replaced = np.zeros_like(stale)
+    replaced[grown["index"].to_numpy()] = True
+    return rows.with_columns(kind=pl.lit(Relation.MEMBERSHIP.value), origin=origin), replaced
