@@ -114,7 +114,11 @@ def ours(paths):
         with cache.connected(home) as stored:
             keys = stored.images()
             gists = np.stack([stored.gist(keys[path.stem][1]) for path in paths])
-    candidates = [row[row >= 0].tolist() for row in nearest(gists, CANDIDATES)[0]]
+    candidates = [set() for _ in paths]
+    for row, others in enumerate(nearest(gists, CANDIDATES)[0]):
+        for other in others[others >= 0].tolist():
+            candidates[row].add(other)
+            candidates[other].add(row)
     return *times, results[0].hyperedges["members"].to_list(), candidates
 
 
@@ -132,9 +136,9 @@ def peer(paths, candidates, sample):
 
     pairs = [(row, other) for row in sample for other in candidates[row]]
     rows = set(np.ravel(pairs))
-    all_pairs = {frozenset((row, o)) for row, others in enumerate(candidates) for o in others}
+    all_pairs = sum(map(len, candidates)) / 2
     time = seconds(lambda: in_threads(describe, rows)) * len(paths) / len(rows)
-    time += seconds(lambda: in_threads(match, pairs)) * len(all_pairs) / len(pairs)
+    time += seconds(lambda: in_threads(match, pairs)) * all_pairs / len(pairs)
     best = {row: sorted(candidates[row], key=lambda o: -counts[row, o])[:5] for row in sample}
     return time, [(row, other) for row in sample for other in best[row]]
 
@@ -186,7 +190,7 @@ def main(quick):
     ours(small[:8])  # compiles the kernels
     if ukbench := sorted((DATA / "ukbench").glob("*.jpg")):
         accuracy(page, ukbench)
-    speed(page, camera, 2 if quick else 8)
+    speed(page, camera, 2 if quick else 6)
     growth(page, small)
     if not quick:
         page.write()

@@ -98,12 +98,12 @@ class Api:
                 raise _TryAgain(f"answered HTTP {response.status_code}")
             if not response.is_success:
                 raise HyperlensError(f"Flickr answered HTTP {response.status_code}.")
-            reply = json.loads(response.text.replace(self.key, "[key]"))
+            reply = response.json()
         except (httpx.HTTPError, ValueError) as error:
             raise _TryAgain(f"gave no usable answer ({type(error).__name__})") from None
         if reply.get("stat") == "ok":
             return reply
-        code, message = int(reply.get("code", 0)), reply.get("message")
+        code, message = int(reply.get("code", 0)), str(reply.get("message")).replace(self.key, "…")
         if code in _USER_GONE and "user_id" in query:
             return {}
         if code in _PASSING:

@@ -37,7 +37,7 @@ class CrawlOptions:
 
 def crawl(folder: Path, options: CrawlOptions) -> dict[str, int]:
     """Write the tables and give their sizes. After an interruption, the same call goes on."""
-    box = _box(options)
+    box = _checked_box(options)
     if not (folder / JOURNAL).exists() and (folder.is_file() or any(folder.glob("[!.]*"))):
         raise InputError(f"{folder} holds other files. Crawl into a new or empty folder.")
     with session(folder / JOURNAL) as api:
@@ -59,11 +59,13 @@ def crawl(folder: Path, options: CrawlOptions) -> dict[str, int]:
         return _write(folder, rows)
 
 
-def _box(options: CrawlOptions) -> Box | None:
+def _checked_box(options: CrawlOptions) -> Box | None:
     if options.bbox and options.place:
         raise InputError("Give a box or a place, not both.")
     if not (options.bbox or options.place or options.tags):
         raise InputError("Say what to crawl: a box, a place or tags.")
+    if options.radius <= 0 or (options.limit is not None and options.limit <= 0):
+        raise InputError("The radius and the limit must be above 0.")
     if options.place:
         return box_around(options.place, options.radius)
     west, south, east, north = options.bbox or (0, 0, 0, 0)

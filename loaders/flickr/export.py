@@ -17,7 +17,7 @@ from loaders.tables import ReadOptions, Tables
 
 _PROFILE = "account_profile.json"
 _DESCRIPTION = re.compile(r"photo_\d+\.json|(contacts|followers|faves|groups)(_part\d+)?\.json")
-_ORIGINAL = re.compile(r".*_\d{5,}_o\.\w+")
+_ORIGINAL = re.compile(r".*_\d{5,12}_o\.\w+")
 _MALFORMED = (BadFile, AttributeError, LookupError, TypeError, ValueError)
 
 
@@ -39,7 +39,7 @@ def recognises(path: Path) -> bool:
         return False
     names = list(archives.names(path))
     return (
-        any(name == _PROFILE or re.fullmatch(r"photo_\d{5,}\.json", name) for name in names)
+        any(name == _PROFILE or re.fullmatch(r"photo_\d+\.json", name) for name in names)
         or (bool(names) and all(map(_ORIGINAL.fullmatch, names)))
         or bool(re.fullmatch(r"data-download-\d+(\.zip)?", path.name))
     )
@@ -79,7 +79,9 @@ def _account(files: list[File], described: list[File]) -> _Account:
         try:
             data = file.json()
             if profiles:
-                accounts.add(_Account(data["nsid"], data.get("path_alias"), data["screen_name"]))
+                accounts.add(
+                    _Account(data["nsid"], data.get("path_alias"), data.get("screen_name"))
+                )
             else:
                 accounts.add(_Account(data["photopage"].rstrip("/").split("/")[-2]))
         except _MALFORMED as fault:

@@ -74,4 +74,4 @@ def stamp(path: Path) -> str | None:
         status = on_disk(path).stat()
     except (OSError, ValueError):
         return None
-    return f"{status.st_size}-{status.st_mtime_ns}"
+    return f"{status.st_size} {status.st_mtime_ns} {path}"
