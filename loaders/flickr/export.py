@@ -17,7 +17,7 @@ from loaders.tables import ReadOptions, Tables
 
 _PROFILE = "account_profile.json"
 _DESCRIPTION = re.compile(r"photo_\d+\.json|(contacts|followers|faves|groups)(_part\d+)?\.json")
-_ORIGINAL = re.compile(r".*_\d{5,12}_o\.\w+")
+_TITLED = re.compile(r".*_\d{5,12}_o\.\w+")
 _MALFORMED = (BadFile, AttributeError, LookupError, TypeError, ValueError)
 
 
@@ -38,9 +38,10 @@ def recognises(path: Path) -> bool:
     if not (path.is_dir() or path.suffix.lower() == ".zip"):
         return False
     names = list(archives.names(path))
+    are_originals = (n.stem.endswith("_o") or n.suffix.lower() in VIDEOS for n in map(Path, names))
     return (
         any(name == _PROFILE or re.fullmatch(r"photo_\d+\.json", name) for name in names)
-        or (bool(names) and all(map(_ORIGINAL.fullmatch, names)))
+        or (any(map(_TITLED.fullmatch, names)) and all(are_originals))
         or bool(re.fullmatch(r"data-download-\d+(\.zip)?", path.name))
     )
 
