@@ -14,6 +14,7 @@ from loaders.tables import REQUIRED, BadRow, Tables, id_columns, table
 LONGEST_ID, LONGEST_TAG = 2000, 500  # bytes
 _ROWS_SHOWN = 10
 _MEMBER = f"(?s)^({'|'.join(Kind)}):."
+_NO_WORD = r"[\p{P}\p{Cc}\p{Cf}\s]*$"
 _RESERVED = [*Kind, "vertex", "hyperedge", "hyperlens", "topic"]
 _PAIRS = {
     "friends": ("user", "friend"),
@@ -135,6 +136,8 @@ def _hyperedge_rules() -> Iterator[Rule]:
     yield pl.col("members").list.len() == 0, "members is empty"
     is_malformed = ~member.str.contains(_MEMBER).fill_null(False)
     yield _any("members", is_malformed), "members must read like user:ana;image:42;tag:sunset"
+    is_blank = member.str.contains(f"^tag:{_NO_WORD}")
+    yield _any("members", is_blank) & ~is_exported, "a tag among the members is only punctuation"
     longest = pl.when(member.str.starts_with("tag:")).then(LONGEST_TAG).otherwise(LONGEST_ID)
     is_long = member.str.len_bytes() > longest + len(f"{Kind.PLACE}:")
     yield _any("members", is_long), "the id of a member is too long"
@@ -145,7 +148,7 @@ def _void(name: str) -> tuple[pl.Expr, str]:
     if name in _PAIRS:
         return pl.col(_PAIRS[name][0]) == pl.col(_PAIRS[name][1]), "which link an id to itself"
     if name == "taggings":
-        return ~pl.col("tag").str.contains(r"[^\p{P}\p{Cc}\s]"), "whose tag is only punctuation"
+        return pl.col("tag").str.contains(f"^{_NO_WORD}"), "whose tag is only punctuation"
     return pl.lit(False), ""
 
 

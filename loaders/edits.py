@@ -15,6 +15,10 @@ Ints = NDArray[Any]
 Mask = NDArray[np.bool_]
 KEY = ["kind", "members"]
 
+VISUAL = ("sift", "embeddings")  # the origins of derived Similarity hyperedges
+# These yield to a table that gives the same hyperedge, so that it outlives their withdrawing it.
+_YIELDING = ("images", *VISUAL)
+
 
 def span(snapshot: Snapshot, kind: Kind) -> slice:
     """The rows of the vertices of one kind."""
@@ -28,6 +32,11 @@ def rows_of(snapshot: Snapshot, kind: Kind, ids: pl.Series) -> pl.Series:
     known = snapshot.vertices[rows].select("id").with_row_index("row", rows.start)
     found = ids.cast(pl.String).to_frame("id").join(known, "id", "left", maintain_order="left")
     return found["row"].alias(ids.name)
+
+
+def ids_at(snapshot: Snapshot, rows: Ints) -> pl.Series:
+    """The id in each row of the vertices, or null for a negative row."""
+    return snapshot.vertices["id"].gather(pl.Series(rows).cast(pl.UInt32, strict=False))
 
 
 def flat(hyperedges: pl.DataFrame) -> tuple[Ints, Ints]:
@@ -62,6 +71,11 @@ def mask(snapshot: Snapshot, rows: pl.Series | Ints) -> Mask:
     return marked
 
 
+def in_use(snapshot: Snapshot, hyperedges: pl.DataFrame) -> Mask:
+    """Which vertices are members of these hyperedges."""
+    return mask(snapshot, hyperedges["members"].explode())
+
+
 def add_vertices(snapshot: Snapshot, new: pl.DataFrame) -> Snapshot:
     """Put vertices that are not there yet in their sorted places."""
     if new.is_empty():
@@ -74,14 +88,24 @@ def add_vertices(snapshot: Snapshot, new: pl.DataFrame) -> Snapshot:
 
 
 def drop_vertices(snapshot: Snapshot, gone: Mask) -> Snapshot:
-    """Remove vertices, with every hyperedge that holds one."""
     if not gone.any():
         return snapshot
-    hyperedges = snapshot.hyperedges.filter(~holding(snapshot.hyperedges, gone))
-    rows = (np.cumsum(~gone) - 1).astype(np.uint32)
-    return replace(
-        snapshot, vertices=snapshot.vertices.filter(~gone), hyperedges=_renumber(hyperedges, rows)
+    hyperedges = _renumber(
+        without_members(snapshot, gone), (np.cumsum(~gone) - 1).astype(np.uint32)
     )
+    return replace(snapshot, vertices=snapshot.vertices.filter(~gone), hyperedges=hyperedges)
+
+
+def without_members(snapshot: Snapshot, gone: Mask) -> pl.DataFrame:
+    """The hyperedges once these vertices go. Only those of no fixed size outlive a member."""
+    is_hit = holding(snapshot.hyperedges, gone)
+    fixed = [r.value for r in Relation if r not in (Relation.MEMBERSHIP, Relation.LOCATION)]
+    shrunk = (
+        snapshot.hyperedges.filter(is_hit, ~pl.col("kind").is_in(fixed))
+        .with_columns(pl.col("members").list.filter(~pl.lit(pl.Series(gone)).gather(pl.element())))
+        .filter(pl.col("members").list.len() > 1)
+    )
+    return pl.concat([snapshot.hyperedges.filter(~is_hit), shrunk])
 
 
 def _renumber(hyperedges: pl.DataFrame, rows: Ints) -> pl.DataFrame:
@@ -112,8 +136,7 @@ def put_hyperedges(snapshot: Snapshot, given: pl.DataFrame, stale: Mask | None =
     stored = snapshot.hyperedges.with_row_index().with_columns(stale=stale)
     found = _match(snapshot, given, stored)
     known = found.drop_nulls("index")
-    # An owner's tag that is also in `taggings` must outlive its removal from `images`.
-    takes_origin = pl.col("stale") | pl.col("origin_stored").eq_missing("images")
+    takes_origin = pl.col("stale") | pl.col("origin_stored").is_in(_YIELDING).fill_null(False)
     updates = known.select(
         *(
             pl.when("stale").then(name).otherwise(pl.coalesce(name, f"{name}_stored"))

@@ -16,7 +16,7 @@ from loaders.derived.geoclusters import update_geoclusters
 from loaders.derived.names import name_geoclusters
 from loaders.derived.spellings import update_spellings
 from loaders.merging import hyperedges, sync, vertices
-from loaders.merging.privacy import screen
+from loaders.merging.privacy import admitted, screen
 from loaders.merging.sync import Confirm
 from loaders.tables import COLUMNS, Frames, Tables, table
 
@@ -64,7 +64,9 @@ def merge_and_count(stored: Snapshot, tables: Tables, options: MergeOptions) -> 
     with step("Merging the tables"):
         screened = screen(stored, _tidy(tables.frames), options.include_private)
         frames = screened.frames
-        snapshot = vertices.add_missing(screened.snapshot, frames, saved.vertices)
+        snapshot = vertices.add_missing(
+            screened.snapshot, frames, admitted(screened.snapshot, saved.vertices)
+        )
         snapshot = _put(snapshot, frames, synced, screened.withheld, options.confirm)
     snapshot = replace(
         snapshot,
@@ -78,6 +80,8 @@ def merge_and_count(stored: Snapshot, tables: Tables, options: MergeOptions) -> 
         placed = pl.concat([placed, unlisted.select(image="id")], how="diagonal")
     else:
         placed = placed.filter(pl.col("place").is_not_null() | ~pl.col("geo_is_public"))
+    if tables.saved and stored.vertices.is_empty():  # an export brings its places, names and all
+        stored = replace(snapshot, settings=saved.settings)
     return Merged(derive(stored, snapshot, placed), len(screened.withheld))
 
 
@@ -111,7 +115,7 @@ def _put(
     spared = edits.mask(snapshot, edits.rows_of(snapshot, Kind.IMAGE, pl.Series(withheld)))
     stale = sync.stale_hyperedges(snapshot, synced, spared)
     result = hyperedges.put_all(vertices.describe(snapshot, frames, True), frames, stale)
-    result = sync.strip(result, sync.unlisted(result, frames, synced, spared))
+    result = sync.strip_unlisted(result, frames, synced, spared)
     sync.ask_if_much(snapshot, added, result, confirm)
     return sync.drop_unnamed(result, frames)
 
@@ -127,4 +131,10 @@ def _tidy(given: Frames) -> Frames:
         frames[name] = (
             frames[name].with_columns(clean_tag(pl.col("tag"))).filter(pl.col("tag") != "")
         )
-    return frames
+    member = pl.element()
+    tag = pl.lit("tag:") + clean_tag(member.str.strip_prefix("tag:"))
+    cleaned = pl.col("members").list.eval(
+        pl.when(member.str.starts_with("tag:")).then(tag).otherwise(member)
+    )
+    members = pl.when(pl.col("stored_origin").is_null()).then(cleaned).otherwise("members")
+    return frames | {"hyperedges": frames["hyperedges"].with_columns(members)}

@@ -111,7 +111,7 @@ def _inherit(clusters: Ints, old: Ints) -> Ints:
 
 def _found(snapshot: Snapshot, places: Ints, points: Array) -> tuple[Snapshot, Ints]:
     """Make a vertex for each new cluster, with the position where it arose as its id."""
-    ids = snapshot.vertices["id"].gather(pl.Series(places).cast(pl.UInt32, strict=False))
+    ids = edits.ids_at(snapshot, places)
     taken = set(snapshot.vertices["id"][edits.span(snapshot, Kind.PLACE)])
     is_new = places < -1
     centres = _centres(places[is_new], points[is_new])
@@ -163,5 +163,5 @@ def _locate(snapshot: Snapshot, places: Ints, points: Array, is_named: Mask) -> 
     ours_too = snapshot.vertices.select(
         (pl.col("kind") == Kind.PLACE.value) & pl.col("origin").is_not_null()
     )
-    used = edits.mask(snapshot, edits.flat(snapshot.hyperedges)[1])
+    used = edits.in_use(snapshot, snapshot.hyperedges)
     return edits.drop_vertices(snapshot, ours_too.to_series().to_numpy() & ~used)

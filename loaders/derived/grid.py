@@ -19,7 +19,7 @@ def cell_keys(points: Array, side: float) -> Array:
 
 
 def reachable(points: Array, seeds: Array, hop: float) -> Array:
-    """A mask with every point that steps of at most `hop` lead to from the `seeds`, and a few more."""
+    """Every point that steps of at most `hop` lead to from the `seeds`, and a few more."""
     cells, cell = np.unique(cell_keys(points, hop), return_inverse=True)
     around = (COLUMNS[:, None] + [-1, 0, 1]).ravel()
     reached = np.zeros(len(cells), bool)

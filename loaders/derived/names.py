@@ -11,7 +11,7 @@ from loaders.derived.geoclusters import CLUSTERED, places_of, unused
 from loaders.derived.towns import towns
 
 _FARTHEST_TOWN = 60_000  # metres
-_IN_TOWN = 1_000
+_IN_TOWN = 300
 _TAGS_TRIED = 4
 _LEAST_SCORE = 0.5  # one of a tag's two uses, or five of its fifty
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")

@@ -40,7 +40,10 @@ def put_all(snapshot: Snapshot, frames: Frames, stale: Mask) -> Snapshot:
     ]
     given = pl.concat(conform(part, HYPEREDGES) for part in parts)
     if frames["hyperedges"].height:
-        given = latest(pl.concat([given, _any_kind(snapshot, frames["hyperedges"])]), edits.KEY)
+        others = _any_kind(snapshot, frames["hyperedges"])
+        is_exported = frames["hyperedges"]["stored_origin"].is_not_null()
+        given = latest(pl.concat([others.filter(~is_exported), given]), edits.KEY)
+        given = pl.concat([given, others.filter(is_exported)])
     return edits.put_hyperedges(snapshot, given, stale | former | moved | regrown)
 
 

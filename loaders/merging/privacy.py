@@ -58,6 +58,15 @@ def screen(snapshot: Snapshot, frames: Frames, include_private: bool) -> Screene
     return Screened(snapshot, {name: _without(f, out) for name, f in frames.items()}, withheld)
 
 
+def admitted(snapshot: Snapshot, vertices: pl.DataFrame) -> pl.DataFrame:
+    """`vertices` without the private and the forgotten."""
+    hashes = snapshot.private | snapshot.forgotten
+    for kind in (Kind.USER, Kind.IMAGE):
+        out = _listed(hashes, kind, vertices.filter(kind=kind.value)["id"])
+        vertices = vertices.remove(pl.col("id").is_in(out), kind=kind.value)
+    return vertices
+
+
 def _without(frame: pl.DataFrame, out: dict[Kind, list[str]]) -> pl.DataFrame:
     if "members" in frame.columns:
         keys = [f"{kind}:{id_}" for kind, ids in out.items() for id_ in ids]

@@ -126,7 +126,7 @@ def _find_header(text: str, options: ReadOptions) -> tuple[int, str, list[str]]:
     def merit(candidate: tuple[int, str, list[str]]) -> tuple[int, bool]:
         cells = candidate[2]
         known = max(len(match(name, cells, options.columns)) for name in COLUMNS)
-        return known, len(cells) > 1
+        return known, len(cells) > 1 and candidate[0] == candidates[0][0]
 
     return max(candidates, key=merit, default=(0, ",", []))
 

@@ -63,8 +63,9 @@ def match(name: str, header: Sequence[str], chosen: Mapping[str, str]) -> Header
         spellings = [form for word in usual for form in (word, f"{word}id")]
         # In a table of photos, a bare `id` says more than a `guid`, but less than a `photo_id`.
         spellings[6:6] = ["id"] * (_KEYS.get(name) == column)
-        if column not in found and chosen.get(column) != "":
-            found |= {column: free.pop(key) for key in [s for s in spellings if s in free][:1]}
+        best = next((spelling for spelling in spellings if spelling in free), None)
+        if best and column not in found and chosen.get(column) != "":
+            found[column] = free.pop(best)
     return found
 
 

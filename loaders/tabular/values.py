@@ -91,14 +91,19 @@ def listed(cells: pl.Series, separator: str | None) -> pl.Series:
     else:
         split = cells.str.split(separator) if separator else cells.str.extract_all(r"[^;|,]+")
     split = split.list.eval(pl.element().str.strip_chars())
+    literals = literal_lists(cells)
+    return literals.zip_with(literals.is_not_null(), split) if literals.count() else split
+
+
+def literal_lists(cells: pl.Series) -> pl.Series:
+    """The cells that are written as lists, in JSON or as pandas writes them."""
     if not cells.str.starts_with("[").any():
-        return split
+        return pl.Series(dtype=pl.List(pl.String)).clear(len(cells))
     literals = pl.Series([_literal(cell) for cell in cells.to_list()], dtype=pl.String)
-    return literals.str.json_decode(pl.List(pl.String)).zip_with(literals.is_not_null(), split)
+    return literals.str.json_decode(pl.List(pl.String))
 
 
 def _literal(cell: str | None) -> str | None:
-    """A list in JSON or as pandas writes it, as a JSON list of text."""
     if cell and cell.startswith("["):
         for parse in (json.loads, ast.literal_eval):
             try:

@@ -1,0 +1,127 @@
+"""Writes a snapshot as a collection folder that `load` restores in full.
+
+The files are Parquet, which keeps text, numbers and times exactly and runs no formulas.
+"""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from graph.errors import InputError
+from graph.model import Kind, Relation
+from graph.snapshot import Snapshot
+from graph.text import clean_tag
+from loaders import edits, manifest
+from loaders.derived.geoclusters import NAMED, places_of
+from loaders.merging.hyperedges import RELATIONS
+from loaders.merging.vertices import DESCRIPTIONS
+from loaders.tables import BY_HAND, COLUMNS, KINDS, REQUIRED, table
+from loaders.tabular.reader import table_files
+from loaders.visual import embeddings
+
+_PLAIN = pl.col("weight").is_null() & pl.col("at").is_null()
+
+
+def export(snapshot: Snapshot, folder: Path) -> dict[str, int]:
+    """Write the folder, or renew an earlier export in it, and count the rows of each table."""
+    frames = to_tables(snapshot)
+    undescribed = snapshot.vertices.filter(~pl.col("origin").is_in(DESCRIPTIONS).fill_null(False))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if table_files(folder) and not (folder / manifest.FILE).exists():
+            raise InputError(f"{folder} holds other tables. Export to a new or empty folder.")
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".export-") as draft:
+            for name, frame in frames.items():
+                frame.write_parquet(Path(draft, f"{name}.parquet"))
+            manifest.write(Path(draft), replace(snapshot, vertices=undescribed))
+            for file in sorted(Path(draft).iterdir()):
+                file.replace(folder / file.name)
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"Cannot export to the folder {folder}: {error.strerror}.") from error
+    return {name: frame.height for name, frame in frames.items()}
+
+
+def to_tables(snapshot: Snapshot) -> dict[str, pl.DataFrame]:
+    """Each hyperedge in the table that it came from if it still fits, and else in `hyperedges`."""
+    frames = {
+        name: snapshot.vertices.filter(
+            pl.col("origin").fill_null(name) == name, kind=KINDS[key].value
+        ).rename({"id": key})
+        for name, (key, _) in DESCRIPTIONS.items()
+    }
+    frames |= {name: _fitting(snapshot, name, *shape) for name, shape in RELATIONS.items()}
+    frames["similar"] = frames["similar"].filter(pl.col("at").is_null()).drop_nulls("weight")
+    frames["memberships"] = _memberships(snapshot)
+    frames["images"], said = _with_relations(snapshot, frames["images"])
+    said += [frames[name]["edge"] for name in (*RELATIONS, "memberships")]
+    rest = snapshot.hyperedges.filter(~pl.int_range(pl.len()).is_in(pl.concat(said).implode()))
+    keys = snapshot.vertices.select(pl.format("{}:{}", "kind", "id")).to_series()
+    frames["hyperedges"] = rest.with_columns(
+        pl.col("members").list.eval(pl.lit(keys).gather(pl.element())),
+        stored_origin=pl.col("origin").fill_null(BY_HAND),
+    )
+    frames["embeddings"] = embeddings.stored(snapshot)
+    tables = {name: table(name, frames[name]) for name in COLUMNS}
+    tables["images"] = tables["images"].drop("public", "geo_is_public")
+    return tables
+
+
+def _fitting(
+    snapshot: Snapshot, origin: str, relation: Relation, columns: tuple[str, ...]
+) -> pl.DataFrame:
+    """The hyperedges of one origin whose members are what `columns` hold, with their `edge`."""
+    edges = snapshot.hyperedges.with_row_index("edge").filter(kind=relation.value, origin=origin)
+    size, members = pl.col("members").list.len(), pl.col("members").list
+    places = {columns[0]: members.first(), columns[-1]: members.last()}
+    if relation is Relation.TAGGING:
+        places["user"] = pl.when(size == 3).then(members.get(1, null_on_oob=True))
+    edges = edges.filter(size.is_between(2, len(columns))).with_columns(**places)
+    for column in columns:
+        vertices = snapshot.vertices.select("kind", "id")[edges[column]]
+        fits = (vertices["kind"] == KINDS[column].value).fill_null(True)
+        edges = edges.with_columns(vertices["id"].alias(column)).filter(fits)
+    if relation is Relation.TAGGING:
+        return edges.filter(clean_tag(pl.col("tag")) == pl.col("tag"))
+    return edges
+
+
+def _memberships(snapshot: Snapshot) -> pl.DataFrame:
+    edges = snapshot.hyperedges.with_row_index("edge").filter(
+        _PLAIN, kind=Relation.MEMBERSHIP.value, origin="memberships"
+    )
+    links = edges.select("edge", group=pl.col("members").list.last(), user="members").explode(
+        "user"
+    )
+    links = links.filter(pl.col("user") != pl.col("group"))
+    kinds, ids = snapshot.vertices["kind"], snapshot.vertices["id"]
+    columns = REQUIRED["memberships"]
+    fits = pl.all_horizontal(pl.lit(kinds[links[c]] == KINDS[c].value) for c in columns)
+    return links.with_columns(ids[links[c]].alias(c) for c in columns).filter(
+        fits.all().over("edge")
+    )
+
+
+def _with_relations(
+    snapshot: Snapshot, images: pl.DataFrame
+) -> tuple[pl.DataFrame, list[pl.Series]]:
+    """`images` with their owners, tags and places, and the hyperedges that these columns say."""
+    owners = _fitting(snapshot, "images", Relation.OWNERSHIP, ("image", "owner")).filter(_PLAIN)
+    owners = owners.join(images, "image", "semi").unique("image", keep="first")
+    images = images.join(owners.select("image", "owner"), "image", "left", maintain_order="left")
+    tags = _fitting(snapshot, "images", *RELATIONS["taggings"]).filter(_PLAIN)
+    tags = tags.join(
+        images.select("image", user="owner"), ["image", "user"], "semi", nulls_equal=True
+    )
+    lists = tags.sort("edge").group_by("image").agg(tags="tag")
+    named = edits.of_relation(snapshot, Relation.LOCATION) & edits.from_origins(snapshot, NAMED)
+    places = places_of(snapshot, named)[
+        np.asarray(edits.rows_of(snapshot, Kind.IMAGE, images["image"]))
+    ]
+    images = images.with_columns(place=edits.ids_at(snapshot, places))
+    return images.join(lists, "image", "left", maintain_order="left"), [
+        owners["edge"],
+        tags["edge"],
+    ]

@@ -1,0 +1,33 @@
+"""Reads a table of any columns, such as the queries of `--batch`."""
+
+from pathlib import Path
+
+import polars as pl
+
+from graph.errors import InputError
+from loaders.tables import ReadOptions
+from loaders.tabular.files import FORMATS, suffix
+from loaders.tabular.values import literal_lists
+
+
+def read_cells(path: Path) -> pl.DataFrame:
+    """Columns of text or of lists of text, under lower-case headers. Empty cells are null."""
+    try:
+        sheet = FORMATS.get(suffix(path), FORMATS[".csv"])(path, ReadOptions())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if sheet.bad_rows:
+        raise InputError(f"{sheet.bad_rows[0]}.")
+    columns = {name.strip().lower(): sheet.column(at) for at, name in enumerate(sheet.header)}
+    return pl.DataFrame({name: _tidy(cells) for name, cells in columns.items() if name})
+
+
+def _tidy(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells.cast(pl.List(pl.String))
+    cells = cells.set(cells == "", None)
+    lists = literal_lists(cells)
+    if not lists.count():
+        return cells
+    single = cells.reshape((-1, 1)).arr.to_list().list.drop_nulls()
+    return lists.zip_with(lists.is_not_null() | cells.is_null(), single)
