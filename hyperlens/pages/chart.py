@@ -1,0 +1,161 @@
+"""Lays out a map that needs no network: pins, the towns around them, and a scale bar.
+
+It is in Web Mercator at a whole zoom level, so that tiles fit it if the reader wants them.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from graph.sphere import EARTH_RADIUS
+from loaders.derived.towns import towns
+from ranking.answers import Result
+
+SIZE, MARGIN, TILE = 400, 28, 256  # pixels
+MAX_ZOOM, MAX_LATITUDE = 14, 85
+PIN_REACH = 28  # results closer than this share a pin
+MAX_NAMES, DOT_GRID = 12, 4
+
+Points = NDArray[np.float64]
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+
+
+class Mark(NamedTuple):
+    x: float
+    y: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Pin:
+    x: float
+    y: float
+    results: list[Result]
+
+    @property
+    def text(self) -> str:
+        first, *others = (result.rank for result in self.results)
+        return f"{first} +{len(others)}" if others else str(first)
+
+    @property
+    def width(self) -> int:
+        return max(22, 10 + 7 * len(self.text))
+
+
+@dataclass(frozen=True)
+class Chart:
+    pins: list[Pin]
+    own: list[tuple[float, float]]
+    dots: list[tuple[float, float]]  # towns, which together outline the land
+    names: list[Mark]
+    tiles: list[Mark]  # each tile's corner, and its "zoom/x/y"
+    scale: tuple[float, str]  # the bar's length and label
+    size: int = SIZE
+
+
+def chart(results: Sequence[Result], own: Sequence[Result] = ()) -> Chart | None:
+    """The map of the results that have a position, with those of `own` that fall inside it."""
+    placed, own = ([r for r in rs if None not in (r.lat, r.lon)] for rs in (results, own))
+    if not placed:
+        return None
+    centre, zoom = _frame(_positions(placed))
+    world = TILE * 2**zoom
+
+    def pixels(points: Points) -> Points:
+        offsets = points - centre
+        offsets[:, 0] = (offsets[:, 0] + 0.5) % 1 - 0.5
+        return np.round(offsets * world + SIZE / 2, 1)
+
+    pins = _pins(placed, pixels(_positions(placed)))
+    known = towns()
+    spots = pixels(_mercator(known["lat"], known["lon"]))
+    inside = _inside(spots)
+    near = known.with_columns(x=spots[:, 0], y=spots[:, 1]).filter(inside)
+    largest = near.sort("population", descending=True, maintain_order=True).head(200)
+    places = [Mark(p.x, p.y + 5, name) for p in pins if (name := _place_name(p.results[0]))]
+    mine = pixels(_positions(own))
+    return Chart(
+        pins=pins,
+        own=mine[_inside(mine)].tolist(),
+        dots=(np.unique(spots[inside] // DOT_GRID, axis=0).astype(int) * DOT_GRID).tolist(),
+        names=_legible(places + list(map(Mark._make, largest["x", "y", "name"].rows())), pins),
+        tiles=_tiles(centre * world - SIZE / 2, zoom),
+        scale=_scale(math.tau * EARTH_RADIUS / world / math.cosh(math.tau * (0.5 - centre[1]))),
+    )
+
+
+def _mercator(lat: ArrayLike, lon: ArrayLike) -> Points:
+    """Positions in the unit square, from its north-west corner."""
+    phi = np.radians(np.clip(np.asarray(lat), -MAX_LATITUDE, MAX_LATITUDE))
+    return np.column_stack([np.asarray(lon) / 360 + 0.5, 0.5 - np.arcsinh(np.tan(phi)) / math.tau])
+
+
+def _positions(results: Sequence[Result]) -> Points:
+    return _mercator(*np.array([(r.lat, r.lon) for r in results], float).reshape(-1, 2).T)
+
+
+def _frame(points: Points) -> tuple[Points, int]:
+    """The centre and the closest zoom that show all points. The widest gap in longitude is cut."""
+    xs = np.sort(points[:, 0])
+    gaps = np.diff(xs, prepend=xs[-1] - 1)
+    corner = np.array([xs[gaps.argmax()], points[:, 1].min()])
+    extent = np.array([1 - gaps.max(), np.ptp(points[:, 1])])
+    zoom = math.log2((SIZE - 2 * MARGIN) / TILE / max(extent.max(), 1e-9))
+    return corner + extent / 2, min(math.floor(zoom), MAX_ZOOM)
+
+
+def _inside(points: Points) -> NDArray[np.bool_]:
+    return np.asarray(((points > 0) & (points < SIZE)).all(axis=1))
+
+
+def _place_name(result: Result) -> str | None:
+    return result.place or result.name
+
+
+def _pins(results: Sequence[Result], points: Points) -> list[Pin]:
+    pins: list[Pin] = []
+    for result, (x, y) in zip(results, points.tolist(), strict=True):
+        if close := [pin for pin in pins if math.hypot(pin.x - x, pin.y - y) < PIN_REACH]:
+            close[0].results.append(result)
+        else:
+            pins.append(Pin(x, y, [result]))
+    return pins
+
+
+def _legible(names: Sequence[Mark], pins: Sequence[Pin]) -> list[Mark]:
+    """The first names that fit under their points, clear of the pins, the scale and each other."""
+    taken: list[Box] = [(p.x - p.width / 2, p.y - 11, p.x + p.width / 2, p.y + 8) for p in pins]
+    taken.append((0, SIZE - 36, 130, SIZE))
+    kept: dict[str, Mark] = {}
+    for x, y, text in names:
+        half = 3.2 * len(text) + 4
+        left, top, right, bottom = box = (x - half, y + 4, x + half, y + 22)
+        clear = all(right < a or c < left or bottom < b or d < top for a, b, c, d in taken)
+        if clear and left > 0 and max(right, bottom) < SIZE and text not in kept:
+            taken.append(box)
+            kept[text] = Mark(x, y + 17, text)
+    return list(kept.values())[:MAX_NAMES]
+
+
+def _tiles(corner: Points, zoom: int) -> list[Mark]:
+    left, top = corner.tolist()
+    columns, rows = (range(int(at // TILE), int((at + SIZE) // TILE) + 1) for at in (left, top))
+    return [
+        Mark(round(x * TILE - left, 1), round(y * TILE - top, 1), f"{zoom}/{x % 2**zoom}/{y}")
+        for x, y in product(columns, rows)
+        if 0 <= y < 2**zoom
+    ]
+
+
+def _scale(metres_per_pixel: float) -> tuple[float, str]:
+    """The longest round distance within a quarter of the map, true at its centre."""
+    most = metres_per_pixel * SIZE / 4
+    power = 10 ** math.floor(math.log10(most))
+    metres = max(step * power for step in (1, 2, 5) if step * power <= most)
+    label = f"{metres // 1000:,} km" if metres >= 1000 else f"{metres} m"
+    return round(metres / metres_per_pixel, 1), label

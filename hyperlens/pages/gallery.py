@@ -1,0 +1,77 @@
+"""Answers as a page of pictures, with their reasons and a map."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from zlib import crc32
+
+from graph.home import Home
+from graph.model import Kind
+from hyperlens.pages.chart import chart
+from hyperlens.pages.render import data_url, render
+from loaders.visual.pictures import thumbnail
+from ranking.answers import Answer, Result
+from ranking.scoring import Task
+
+HUES = 6  # of the cards that have no picture
+HEADINGS = {
+    Task.IMAGES: "Photos",
+    Task.SEARCH: "Photos",
+    Task.SIMILAR: "Photos",
+    Task.TAGS: "Tags",
+    Task.FRIENDS: "Friends",
+    Task.GROUPS: "Groups",
+    Task.PLACE: "Places",
+}
+
+
+def gallery(answers: Iterable[Answer], home: Home) -> str:
+    """One HTML file. Local pictures are embedded as thumbnails, and their paths stay out of it."""
+    return render(
+        "gallery.html",
+        answers=list(answers),
+        heading=_heading,
+        chart=chart,
+        picture=_Pictures(home),
+        link=_link,
+        hue=lambda result: crc32((result.place or result.id).encode()) % HUES,
+    )
+
+
+def _heading(answer: Answer) -> str:
+    """The question in words, such as "Photos for ana near Oia"."""
+    asked = answer.question
+    parts = {
+        "of": [f"“{asked.words}”"] if asked.words else [],
+        "for": asked.user,
+        "like image" if answer.task.target is Kind.IMAGE else "for image": asked.image,
+        "tagged": asked.tag,
+        "around": asked.place + asked.near,
+    }
+    phrases = [f"{lead} {', '.join(values)}" for lead, values in parts.items() if values]
+    return " ".join([HEADINGS[answer.task], *phrases])
+
+
+def _link(result: Result) -> str | None:
+    """The image's `url`, if it is a web address and so safe to follow."""
+    return result.url if result.url and re.match(r"https?://\S", result.url, re.I) else None
+
+
+@dataclass(frozen=True)
+class _Pictures:
+    """The attributes of each image's <img>. A batch repeats images, and embeds each only once."""
+
+    home: Home
+    embedded: dict[str, str] = field(default_factory=dict)
+
+    def __call__(self, result: Result) -> dict[str, str]:
+        if result.kind is not Kind.IMAGE:
+            return {}
+        if result.id in self.embedded:
+            return {"data-same-as": self.embedded[result.id]}
+        if file := thumbnail(self.home, result.id, result.path):
+            name = self.embedded[result.id] = f"picture-{len(self.embedded)}"
+            return {"id": name, "src": data_url(file.read_bytes(), "image/jpeg")}
+        if address := _link(result):
+            return {"src": address, "loading": "lazy", "referrerpolicy": "no-referrer"}
+        return {}
