@@ -8,14 +8,14 @@ from graph.errors import InputError
 from graph.home import Home
 from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
-from loaders.edits import from_origins, put_hyperedges, rows_of, span
+from loaders.edits import VISUAL, from_origins, put_hyperedges, rows_of, span
 from loaders.photos.files import stamp
 from loaders.visual import cache, local
 from loaders.visual.embeddings import links as embedding_links
 from loaders.visual.embeddings import with_vectors
 from loaders.visual.neighbours import LINKS_EACH
 
-SIFT, EMBEDDINGS = ORIGINS = ("sift", "embeddings")
+SIFT, EMBEDDINGS = VISUAL
 _PAIR = ["image", "other"]
 
 
@@ -31,7 +31,7 @@ def link(snapshot: Snapshot, home: Home, embeddings: pl.DataFrame | None, visual
     by_sift = stored.filter(origin=SIFT).drop("origin")
     if visual:
         by_sift = _sift_links(snapshot, home, by_sift)
-    is_derived = pl.col("origin").is_in(ORIGINS).fill_null(False)
+    is_derived = pl.col("origin").is_in(VISUAL).fill_null(False)
     derived = (
         pl.concat(
             links.with_columns(origin=pl.lit(origin))
@@ -45,7 +45,7 @@ def link(snapshot: Snapshot, home: Home, embeddings: pl.DataFrame | None, visual
         return snapshot
     members = pl.concat_list([rows_of(snapshot, Kind.IMAGE, derived[end]) for end in _PAIR])
     given = derived.with_columns(kind=pl.lit(Relation.SIMILARITY.value), members=members)
-    return put_hyperedges(snapshot, given, stale=from_origins(snapshot, *ORIGINS))
+    return put_hyperedges(snapshot, given, stale=from_origins(snapshot, *VISUAL))
 
 
 def look_alikes(file: Path, snapshot: Snapshot, home: Home) -> dict[str, float]:
