@@ -57,6 +57,9 @@ class Shelf:
         except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile):
             return None
 
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("*.zip"))
+
     def remove(self, name: str) -> None:
         (self.folder / f"{name}.zip").unlink(missing_ok=True)
 

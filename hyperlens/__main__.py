@@ -1,0 +1,5 @@
+"""`python -m hyperlens`."""
+
+from hyperlens.cli import main
+
+main()

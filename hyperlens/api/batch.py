@@ -1,0 +1,37 @@
+"""The table of queries that `--batch` names."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from graph.errors import InputError
+from hyperlens.api import values
+from hyperlens.api.asking import PARTS
+from loaders.tabular.queries import read_cells
+from ranking.questions import ASKED_WITH
+from ranking.scoring import Task
+
+
+def read_queries(path: Path, task: Task) -> list[dict[str, Any]]:
+    """A mapping for each row, from the columns that this task can be asked with."""
+    cells = read_cells(path)
+    usable = [part for part in PARTS if part in cells.columns and part in ASKED_WITH[task]]
+    if not usable:
+        raise InputError(f"{path} needs a header with one of: {', '.join(ASKED_WITH[task])}.")
+    queries = cells.select(usable)
+    if queries.schema.get("tag") == pl.String:
+        queries = queries.with_columns(pl.col("tag").str.split(";"))
+    return queries.to_dicts()
+
+
+def named_in(path: Path) -> tuple[list[str], list[str]]:
+    """The users and the places in a table of queries."""
+    queries = read_queries(path, Task.IMAGES)
+    users, places = (
+        [id for query in queries for id in values.ids(query.get(part))]
+        for part in ("user", "place")
+    )
+    if not (users or places):
+        raise InputError(f"{path} names no user and no place.")
+    return users, places

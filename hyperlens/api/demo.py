@@ -1,0 +1,26 @@
+"""The demo: a generated collection in a home of its own, loaded and ranked."""
+
+import os
+from pathlib import Path
+
+from graph.errors import InputError
+from graph.home import Home
+from graph.progress import note
+from hyperlens.api.collection import Collection
+from loaders.demo.generate import generate
+from loaders.load import load
+
+
+def demo_collection(path: Path | None = None) -> Collection:
+    """The demo in `path`, or else in the folder `demo` of the usual home."""
+    if os.environ.pop("NEO4J_URI", None):
+        note("The demo stays off your server: unset NEO4J_URI to explore it.")
+    home = Home.at(path or Home.at().path / "demo")
+    collection, generated = Collection(home), home.path / "generated"
+    store = collection.workspace.store
+    if not generated.exists() and not store.snapshot().vertices.is_empty():
+        raise InputError(f"{home.path} holds a collection. Give the demo a new --home, or none.")
+    load(store, home, generate(generated))
+    collection.train()
+    collection.rank()
+    return collection

@@ -1,0 +1,63 @@
+"""`info` and `browse`."""
+
+from dataclasses import asdict
+from typing import Any
+
+from graph import browser, server
+from graph.errors import InputError
+from graph.model import FORMAT, Kind, Relation
+from graph.network import components
+from graph.store import address
+from hyperlens.api.storing import count_lists
+from hyperlens.api.workspace import Workspace
+from ranking.blend.models import is_stale
+from ranking.hypergraph import Hypergraph
+from ranking.questions import find
+
+
+def info(workspace: Workspace) -> dict[str, Any]:
+    snapshot = workspace.snapshot()
+    graph = Hypergraph.of(snapshot)
+    hyperedges = dict(snapshot.hyperedges["kind"].value_counts().sort("kind").iter_rows())
+    variants = graph.table(Kind.TAG)["variant_of"].is_not_null().to_numpy()
+    variants = variants & snapshot.settings.merge_tags
+    models = {name: workspace.models.get(name) for name in workspace.models.names()}
+    return {
+        "home": str(workspace.home.path),
+        "format": FORMAT,
+        "unfinished": snapshot.unfinished,
+        "vertices": {kind.value: graph.count(kind) for kind in Kind},
+        "hyperedges": {relation.value: 0 for relation in Relation} | hyperedges,
+        "left_out": {
+            "hidden_images": int(graph.table(Kind.IMAGE)["hidden"].sum()),
+            "merged_spellings": int(variants.sum()),
+            "rare_tags": int((graph.filtered[graph.span(Kind.TAG)] & ~variants).sum()),
+            "small_groups": int(graph.filtered[graph.span(Kind.GROUP)].sum()),
+        },
+        "settings": asdict(snapshot.settings),
+        "components": components(snapshot).to_dict(),
+        "lists": count_lists(workspace, graph),
+        "models": {
+            name: "stale" if model is None or is_stale(graph, model) else "fresh"
+            for name, model in models.items()
+        },
+    }
+
+
+def browse(workspace: Workspace, user: str | None, image: str | None) -> dict[str, str]:
+    for kind, id in ((Kind.USER, user), (Kind.IMAGE, image)):
+        if id is not None:
+            find(workspace.graph(), kind, id)
+    query = browser.ready_query(user, image)
+    if address(workspace.home).pid is None:
+        raise InputError(
+            "NEO4J_URI is set, so open that server's own Browser. "
+            f"Drop {browser.STYLE_FILE} on it for the style, and run:\n{query}"
+        )
+    local = server.start(workspace.home)
+    return {
+        "url": browser.url(local.browser, local.uri, local.username, query),
+        "username": local.username,
+        "password_file": local.password_file,
+        "query": query,
+    }

@@ -1,0 +1,60 @@
+"""Gathers the commands, each with its section of the help and an example."""
+
+import os
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from hyperlens.cli import asking, demo, exploring, leaving, loading, offline, server
+from hyperlens.cli.flags import HomeFlag, spread
+
+app = typer.Typer(
+    help="Photo recommendation and personalised image search on a Neo4j hypergraph.",
+    epilog="Example: hyperlens demo",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+suggest = typer.Typer(help="Suggest tags, friends, groups or places.", no_args_is_help=True)
+db = typer.Typer(help="Start, stop or inspect the local Neo4j.", no_args_is_help=True)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"hyperlens {version('hyperlens')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before(
+    home: HomeFlag = None,
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    if home:
+        os.environ["HYPERLENS_HOME"] = str(home)
+
+
+def _add(to: typer.Typer, section: str | None, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        to.command(rich_help_panel=section)(spread(command))
+
+
+_add(app, "Load", demo.demo, loading.load, loading.crawl)
+_add(app, "Ask", asking.recommend, asking.search, asking.similar, asking.topics)
+_add(app, "Prepare", offline.rank, offline.train, offline.evaluate)
+_add(app, "Explore", exploring.cypher, exploring.browse, exploring.info)
+_add(app, "Manage", leaving.export, leaving.forget, server.doctor)
+_add(suggest, None, asking.tags, asking.friends, asking.groups, asking.place)
+_add(db, None, server.start, server.stop, server.status)
+app.add_typer(
+    suggest,
+    name="suggest",
+    rich_help_panel="Ask",
+    epilog="Example: hyperlens suggest tags --image 7",
+)
+app.add_typer(db, name="db", rich_help_panel="Manage", epilog="Example: hyperlens db status")

@@ -1,0 +1,145 @@
+"""The options that several commands share, each defined once."""
+
+import inspect
+import io
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, TextIO
+
+import typer
+
+from graph.errors import InputError
+from hyperlens.output.rows import Format, Row, write_rows
+
+
+def flag(help: str, *names: str, metavar: str | None = None, panel: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
+
+
+def _filter(help: str, *names: str, metavar: str | None = None) -> Any:
+    return flag(help, *names, metavar=metavar, panel="Which results")
+
+
+HomeFlag = Annotated[
+    Path | None, flag("The collection's folder, or HYPERLENS_HOME.", "--home", metavar="DIR")
+]
+Users = Annotated[list[str] | None, flag("A user's id.", "--user", metavar="ID")]
+Images = Annotated[list[str] | None, flag("An image's id.", "--image", metavar="ID")]
+Tags = Annotated[list[str] | None, flag("A tag.", "--tag", metavar="TAG")]
+Places = Annotated[list[str] | None, flag("A geocluster's id or name.", "--place", metavar="NAME")]
+Points = Annotated[list[str] | None, flag("A position.", "--near", metavar="LAT,LON")]
+Seed = Annotated[int, flag("The same seed gives the same result.", "--seed")]
+Yes = Annotated[bool, flag("Do not ask first.", "--yes", "-y")]
+Batch = Annotated[
+    Path | None, flag("A table with a query a row, and options as columns.", metavar="FILE")
+]
+
+
+@dataclass(frozen=True)
+class ListFlags:
+    """How any list is cut. The names are those of `hyperlens.api.options.Options`."""
+
+    k: Annotated[int, _filter("How many results.", "-k", metavar="N")] = 10
+    among: Annotated[Path | None, _filter("Only these ids, one a line.", metavar="FILE")] = None
+    exclude: Annotated[Path | None, _filter("Never these ids.", metavar="FILE")] = None
+    with_tag: Annotated[list[str] | None, _filter("Only with this tag.", metavar="TAG")] = None
+    within: Annotated[float | None, _filter("Only this near the place.", metavar="KM")] = None
+    since: Annotated[str | None, _filter("Only taken from then on.", metavar="DATE")] = None
+    until: Annotated[str | None, _filter("Only taken up to then.", metavar="DATE")] = None
+    include_seen: Annotated[
+        bool | None,
+        _filter("What the user already has. Search includes it.", "--include-seen/--exclude-seen"),
+    ] = None
+    per_owner: Annotated[
+        int | None, _filter("Most images of one owner; 0 is no cap. 2 for blend.", metavar="N")
+    ] = None
+    explain: Annotated[bool, flag("Say why each result is there.", "--explain")] = False
+
+
+@dataclass(frozen=True)
+class WalkFlags:
+    """The first paper's parameters."""
+
+    theta: Annotated[float | None, flag("ϑ of irh, irh1 and qgso.", metavar="X")] = None
+    gamma: Annotated[
+        str | None,
+        flag("γ of qgso for images, users, groups, places, tags.", metavar="I,U,G,P,T"),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Output:
+    format: Annotated[
+        Format | None, flag("A table, unless --output's ending says otherwise.", panel="Output")
+    ] = None
+    output: Annotated[
+        Path | None, flag("Write to this file.", "--output", "-o", metavar="FILE", panel="Output")
+    ] = None
+
+    @property
+    def chosen(self) -> Format:
+        ending = self.output.suffix.lower().removeprefix(".") if self.output else ""
+        by_ending = {"jsonl": Format.JSON} | {format.value: format for format in Format}
+        return self.format or by_ending.get(ending, Format.TABLE)
+
+    @contextmanager
+    def opened(self) -> Iterator[TextIO]:
+        """Where results go. Open it once they exist, so that a failure spares an older file."""
+        if self.output is None:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                for_people = self.chosen is Format.TABLE
+                sys.stdout.reconfigure(encoding=None if for_people else "utf-8", errors="replace")
+            yield sys.stdout
+            sys.stdout.flush()
+            return
+        try:
+            file = self.output.open("w", encoding="utf-8", newline="")
+        except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+            raise InputError(f"Cannot write {self.output}: {error.strerror}.") from None
+        with file:
+            yield file
+
+    def rows(self, columns: Sequence[str], rows: Iterable[Row]) -> None:
+        if self.chosen is Format.HTML:
+            raise InputError("This command writes a table, json or csv.")
+        with self.opened() as out:
+            write_rows(out, self.chosen, columns, rows)
+
+
+def confirmation(yes: bool) -> Callable[[str], bool]:
+    """Asks the person, unless they have said --yes. No answer is a no."""
+    from hyperlens.output.console import say
+
+    def confirm(question: str) -> bool:
+        say(question)
+        try:
+            return yes or typer.confirm("Go on?", err=True)
+        except typer.Abort:
+            say("")
+            return False
+
+    return confirm
+
+
+def spread(command: Callable[..., None]) -> Callable[..., None]:
+    """Let Typer see a parameter that is a dataclass of options as those options."""
+    own = inspect.signature(command).parameters
+    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    parameters = [p for name, p in own.items() if name not in groups]
+    parameters += [p for group in fields.values() for p in group.values()]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field: given.pop(field) for field in fields[name]})
+        command(**given)
+
+    keywords = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in parameters]
+    vars(run)["__signature__"] = inspect.Signature(keywords)
+    run.__annotations__ = {p.name: p.annotation for p in parameters}
+    return run

@@ -1,0 +1,121 @@
+"""The commands that bring data in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import hyperlens
+from graph.errors import InputError
+from hyperlens.cli.flags import HomeFlag, Tags, Yes, confirmation, flag
+from hyperlens.output.console import say
+
+Box = Annotated[str | None, flag("Only photos in this box.", metavar="W,S,E,N")]
+
+
+def _reading(help: str, *names: str, metavar: str | None = None) -> Any:
+    return flag(help, *names, metavar=metavar, panel="Reading")
+
+
+def _setting(help: str, *names: str, metavar: str | None = None) -> Any:
+    return flag(help, *names, metavar=metavar, panel="Settings, stored with the collection")
+
+
+@dataclass(frozen=True)
+class ReadFlags:
+    encoding: Annotated[str, _reading("Of the tables.", metavar="NAME")] = "utf-8"
+    tag_separator: Annotated[str | None, _reading("What splits tags.", metavar="TEXT")] = None
+    date_order: Annotated[str | None, _reading("Of 01/02/2024.", metavar="dmy|mdy")] = None
+    owner: Annotated[str | None, _reading("Of a folder's photos.", metavar="ID")] = None
+    skip_bad_rows: Annotated[
+        bool, _reading("Load the other rows, and write these to a file.", "--skip-bad-rows")
+    ] = False
+
+
+@dataclass(frozen=True)
+class SettingFlags:
+    min_tag_count: Annotated[int | None, _setting("Uses of a tag. At first 3.", metavar="N")] = None
+    min_group_size: Annotated[int | None, _setting("Members. At first 5.", metavar="N")] = None
+    merge_tags: Annotated[bool | None, _setting("Merge spellings. At first on.")] = None
+    place_size: Annotated[
+        float | None, _setting("A geocluster's width. At first 500.", metavar="METRES")
+    ] = None
+    places: Annotated[int | None, _setting("Or this many geoclusters.", metavar="N")] = None
+
+
+def load(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(help="Collection folders, tables, photo folders, Flickr exports, YFCC100M."),
+    ],
+    reading: ReadFlags,
+    settings: SettingFlags,
+    column: Annotated[
+        list[str] | None, _reading("Read a column as one of ours.", metavar="OURS=THEIRS")
+    ] = None,
+    bbox: Box = None,
+    include_private: Annotated[bool, flag("Load private images too.", "--include-private")] = False,
+    visual: Annotated[bool, flag("Link pictures that look alike.")] = True,
+    sync: Annotated[bool, flag("Also remove what these tables no longer hold.", "--sync")] = False,
+    yes: Yes = False,
+    home: HomeFlag = None,
+) -> None:
+    """Add to the collection, or bring it up to date.
+
+    Example: hyperlens load photos.csv favorites.csv --column image=photo_ref
+    """
+    from hyperlens.output.reports import load_lines
+
+    columns = dict(pair.partition("=")[::2] for pair in column or ())
+    if not all("=" in pair for pair in column or ()):
+        raise InputError("--column takes OURS=THEIRS, such as image=photo_ref.")
+    with hyperlens.open(home) as collection:
+        report = collection.load(
+            *sources,
+            **vars(reading),
+            **vars(settings),
+            columns=columns,
+            bbox=bbox,
+            include_private=include_private,
+            visual=visual,
+            sync=sync,
+            confirm=confirmation(yes),
+        )
+    say("\n".join(load_lines(report)))
+
+
+def crawl(
+    folder: Annotated[Path, typer.Argument(help="A new folder, or that of a crawl to go on with.")],
+    bbox: Box = None,
+    place: Annotated[str | None, flag("Or around this town.", metavar="NAME")] = None,
+    radius: Annotated[float, flag("How far around it.", metavar="KM")] = 10,
+    tag: Tags = None,
+    since: Annotated[str | None, flag("Uploaded from then on.", metavar="DATE")] = None,
+    until: Annotated[str | None, flag("Uploaded up to then.", metavar="DATE")] = None,
+    min_views: Annotated[int, flag("Least views of a photo.", metavar="N")] = 0,
+    min_uploads: Annotated[int, flag("Least uploads of its owner.", metavar="N")] = 0,
+    limit: Annotated[int | None, flag("Stop at this many photos.", metavar="N")] = None,
+    pictures: Annotated[bool, flag("Fetch small pictures too.", "--pictures")] = False,
+) -> None:
+    """Fetch photos and their owners' ties from Flickr, with the key in FLICKR_API_KEY.
+
+    Example: hyperlens crawl athens --place Athens --min-views 100
+    """
+    from hyperlens.api import values
+    from hyperlens.output.text import counted
+    from loaders.flickr.crawl import CrawlOptions, crawl
+
+    options = CrawlOptions(
+        values.box(bbox) if bbox else None,
+        place,
+        radius,
+        tuple(tag or ()),
+        values.moment(since, "--since"),
+        values.moment(until, "--until", end=True),
+        min_views,
+        min_uploads,
+        limit,
+        pictures,
+    )
+    say(f"Wrote {counted(crawl(folder, options))}. Next: hyperlens load {folder}")

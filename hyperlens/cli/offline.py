@@ -1,0 +1,101 @@
+"""The commands that go through the whole collection."""
+
+from pathlib import Path
+from typing import Annotated
+
+import hyperlens
+from graph.errors import InputError
+from hyperlens.cli.asking import WalkMethod
+from hyperlens.cli.flags import HomeFlag, ListFlags, Output, Places, Seed, Users, WalkFlags, flag
+from hyperlens.output.console import say
+from hyperlens.output.rows import Format
+
+
+def rank(
+    lists: ListFlags,
+    walk: WalkFlags,
+    output: Output,
+    user: Users = None,
+    place: Places = None,
+    method: WalkMethod = "blend",
+    batch: Annotated[
+        Path | None, flag("A table that names users or places.", metavar="FILE")
+    ] = None,
+    stale: Annotated[bool, flag("Only lists whose owner's data changed.", "--stale")] = False,
+    scheduler: Annotated[str | None, flag("Run on this Dask cluster.", metavar="ADDRESS")] = None,
+    home: HomeFlag = None,
+) -> None:
+    """Store a list for every user and geocluster as RECOMMENDED.
+
+    Example: hyperlens rank -k 20 --stale
+    """
+    from hyperlens.api.batch import named_in
+    from hyperlens.output.lists import write_answers
+
+    users, places = user or [], place or []
+    if batch:
+        listed_users, listed_places = named_in(batch)
+        users, places = users + listed_users, places + listed_places
+    options = {"method": method, **vars(lists), **vars(walk)}
+    with hyperlens.open(home) as collection:
+        stored = collection.rank(users, places, stale=stale, scheduler=scheduler, **options)
+        kept = f" {stored.kept:,} were up to date." if stored.kept else ""
+        say(f"Stored lists for {stored.users:,} users and {stored.places:,} geoclusters.{kept}")
+        if output.format or output.output:
+            html = {"explain": True, "compare": True} if output.chosen is Format.HTML else {}
+            answers = collection.batch(stored.queries, **options | html)
+            with output.opened() as out:
+                write_answers(out, output.chosen, answers, collection.home)
+
+
+def train(
+    ranks: Annotated[str | None, flag("HOSVD's ranks.", metavar="U,I,T")] = None,
+    energy: Annotated[
+        str | None, flag("Or the share of energy that it keeps: one, or three.", metavar="SHARE")
+    ] = None,
+    seed: Seed = 0,
+    home: HomeFlag = None,
+) -> None:
+    """Train every model now, and store each user's topics in the graph.
+
+    Example: hyperlens train --energy 0.8
+    """
+    with hyperlens.open(home) as collection:
+        trained = collection.train(ranks, energy, seed)
+    say(f"Trained: {', '.join(trained)}." if trained else "There is too little data to train on.")
+
+
+def evaluate(
+    output: Output,
+    protocol: Annotated[
+        list[str] | None, flag("What to hide. By default, all that apply.", metavar="NAME")
+    ] = None,
+    method: Annotated[list[str] | None, flag("A method to compare.", metavar="NAME")] = None,
+    test: Annotated[Path | None, flag("Take the answers from here.", metavar="FOLDER")] = None,
+    k: Annotated[int, flag("The length of the lists.", "-k", metavar="N")] = 10,
+    queries: Annotated[int, flag("Ask at most this many; 0 is all.", metavar="N")] = 2000,
+    share: Annotated[float | None, flag("The share to hide.", metavar="X")] = None,
+    plot: Annotated[Path | None, flag("Draw recall-precision curves.", metavar="FILE.svg")] = None,
+    seed: Seed = 0,
+    home: HomeFlag = None,
+) -> None:
+    """Hide a part of the collection in memory, and compare the methods on it.
+
+    Example: hyperlens evaluate --protocol favorites --method blend --method irh
+    """
+    from hyperlens.output.reports import write_evaluation
+
+    if plot and plot.suffix.lower() != ".svg":
+        raise InputError("--plot writes SVG: give it a name that ends in .svg.")
+    with hyperlens.open(home) as collection:
+        report = collection.evaluate(
+            protocol, method, test, k=k, queries=queries, share=share, seed=seed
+        )
+    for note in report.notes:
+        say(note)
+    with output.opened() as out:
+        write_evaluation(out, output.chosen, report)
+    if plot:
+        from ranking.evaluation.plots import curves
+
+        plot.write_text(curves(report.comparisons), encoding="utf-8")
