@@ -10,8 +10,8 @@ from graph.model import FORMAT
 from graph.progress import note
 from graph.shelf import Bundle, Shelf
 from graph.snapshot import HYPEREDGES, VERTICES, Snapshot
-from graph.store.export import Export
 from graph.store.schema import header, with_header
+from graph.store.stored import Stored
 
 _NAME = f"export-{FORMAT}"
 
@@ -24,10 +24,10 @@ class Cache:
 
     def __init__(self, shelf: Shelf) -> None:
         self._shelf = shelf
-        self._export: Export | None = None
+        self._export: Stored | None = None
         self._read_at = self._true_at = ""
 
-    def get(self, bookmark: str) -> Export | None:
+    def get(self, bookmark: str) -> Stored | None:
         if bookmark != self._true_at:
             marks = self._shelf.get("bookmark")
             if marks is None or str(marks["true_at"]) != bookmark:
@@ -40,7 +40,7 @@ class Cache:
             self._true_at = bookmark
         return self._export
 
-    def put(self, bookmark: str, export: Export) -> None:
+    def put(self, bookmark: str, export: Stored) -> None:
         is_new, self._export, self._true_at = export is not self._export, export, bookmark
         try:
             if is_new:
@@ -52,7 +52,7 @@ class Cache:
             note(f"Could not cache the graph, so the next command reads it again: {error}.")
 
 
-def _pack(export: Export) -> Bundle:
+def _pack(export: Stored) -> Bundle:
     snapshot = export.snapshot
     described = json.dumps([header(snapshot), snapshot.fingerprint]).encode()
     return {
@@ -64,11 +64,11 @@ def _pack(export: Export) -> Bundle:
     }
 
 
-def _unpack(bundle: Bundle) -> Export:
+def _unpack(bundle: Bundle) -> Stored:
     stored, fingerprint = json.loads(bundle["header"].tobytes())
     hyperedges: pl.DataFrame = bundle["hyperedges"]
     snapshot = with_header(Snapshot(bundle["vertices"], hyperedges.drop("node")), stored)
-    return Export(
+    return Stored(
         replace(snapshot, fingerprint=fingerprint),
         bundle["vertex_nodes"],
         hyperedges["node"],

@@ -91,6 +91,13 @@ class Connection:
         except (Neo4jError, DriverError) as error:
             raise self._explain(error) from error
 
+    @contextmanager
+    def pinned(self, bookmark: str | None = None) -> Iterator[None]:
+        """Keep node ids valid: Neo4j reuses none that is freed while an older transaction is open."""
+        with self.session(after=bookmark) as session, session.begin_transaction(timeout=0) as pin:
+            pin.run("RETURN 1").consume()
+            yield
+
     def read(self, query: str, **parameters: Any) -> list[neo4j.Record]:
         with self.session() as session:
             return list(session.run(query, parameters))
@@ -135,6 +142,10 @@ class Connection:
         with self.session() as session:
             session.run("RETURN 1").consume()
             return max(session.last_bookmarks().raw_values)
+
+    def version(self) -> str:
+        with self.session() as session:
+            return session.run("RETURN 1").consume().server.agent
 
     def _explain(self, error: Neo4jError | DriverError) -> HyperlensError:
         to = self.address

@@ -1,166 +1,147 @@
-"""Reading the whole collection from Neo4j, whoever wrote it."""
+"""Reading the whole collection from Neo4j, whoever wrote it.
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from hashlib import sha256
-from typing import Any, Self
+Each query takes a range of node ids and returns one list: a record for each row would
+cost thirty times as much, and one list of everything would be bounded by the server's heap.
+"""
 
+from typing import NamedTuple
+
+import neo4j
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from graph.model import DIRECTED, Kind, Relation
 from graph.progress import note, step
-from graph.snapshot import HYPEREDGES, KIND, TIME, VERTICES, Snapshot
+from graph.snapshot import HYPEREDGES, TIME, VERTICES, Snapshot
 from graph.store.connection import Connection, overlapped
-from graph.store.schema import header, read_header, with_header
+from graph.store.schema import read_header, with_header
+from graph.store.stored import NODE, Stored
 
-CHUNK = 100_000  # node ids a query, so that the server's heap bounds no collection
-NODE = pl.Int64()
+CHUNK = 50_000  # node ids a query
 TEXTS = ("name", "title", "url", "path", "license", "origin")
-
-
-@dataclass(frozen=True, eq=False)
-class Export:
-    """A snapshot, and which nodes it was read from.
-
-    Neo4j reuses the id of a deleted node, so these are good only for the bookmark of the export.
-    """
-
-    snapshot: Snapshot
-    vertex_nodes: pl.DataFrame  # row, node. Made by hand, a vertex can have several: the best first
-    hyperedge_nodes: pl.Series
-    remnants: pl.Series  # loaded hyperedges that lost a member that they need
-
-    def ordered(self) -> Self:
-        """With its hyperedges in an order that depends on contents alone, and a fingerprint."""
-        hyperedges = self.snapshot.hyperedges
-        keys = hyperedges.select("kind", first=pl.col("members").list.first()).with_columns(
-            digest=hyperedges.hash_rows()
-        )
-        order = keys.select(pl.arg_sort_by("kind", "first", "digest")).to_series()
-        digest = sha256(repr(header(replace(self.snapshot, unfinished=False))).encode())
-        digest.update(self.snapshot.vertices.hash_rows().to_numpy().data)
-        digest.update(keys["digest"].gather(order).to_numpy().data)
-        snapshot = replace(
-            self.snapshot, hyperedges=hyperedges[order], fingerprint=digest.hexdigest()
-        )
-        return replace(self, snapshot=snapshot, hyperedge_nodes=self.hyperedge_nodes.gather(order))
+_NODE_BITS = 40  # a link travels as one number: its hyperedge's place in the chunk, and its member
 
 
 def _microseconds(value: str) -> str:
     """Cypher for any date or time, and for the milliseconds that `timestamp()` gives."""
-    return f"""[t IN [CASE
+    return f"""CASE WHEN {value} IS NOT NULL THEN [t IN [CASE
         WHEN {value} IS :: ZONED DATETIME THEN {value}
         WHEN {value} IS :: LOCAL DATETIME THEN datetime({{datetime: {value}, timezone: 'UTC'}})
         WHEN {value} IS :: DATE THEN datetime({{date: {value}, timezone: 'UTC'}})
         WHEN {value} IS :: INTEGER THEN datetime({{epochMillis: {value}}}) END]
-        WHERE 0 < t.year < 10000 | t.epochSeconds * 1000000 + t.microsecond][0]"""
+        WHERE 0 < t.year < 10000 | t.epochSeconds * 1000000 + t.microsecond][0] END"""
 
 
 def _degrees(axis: str) -> str:
-    return f"""CASE WHEN v.location IS :: POINT THEN
-        CASE WHEN v.location.crs STARTS WITH 'wgs' THEN v.location.{axis} END END"""
+    return f"""CASE WHEN p.location IS :: POINT NOT NULL THEN
+        CASE WHEN p.location.srid IN [4326, 4979] THEN p.location.{axis} END END"""
 
 
-_VERTEX_COLUMNS = {
-    "node": "id(v)",
-    "kind": f"CASE {' '.join(f'WHEN v:{kind.label} THEN {kind.value!r}' for kind in Kind)} END",
-    "id": "toStringOrNull(v.id)",
-    "keyless": "v.key IS NULL",
-    **{name: f"toStringOrNull(v.{name})" for name in TEXTS},
-    "views": "toIntegerOrNull(v.views)",
-    "taken": _microseconds("v.taken"),
-    "hidden": "toBooleanOrNull(v.hidden)",
-    "lat": _degrees("latitude"),
-    "lon": _degrees("longitude"),
-    "vector": "v.vector",
+_VERTEX = {
+    "node": "id(n)",
+    "kind": f"CASE {' '.join(f'WHEN n:{kind.label} THEN {kind.value!r}' for kind in Kind)} END",
+    "keyless": "p.key IS NULL",
+    **{name: f"toStringOrNull(p.{name})" for name in ("id", *TEXTS)},
+    "views": "toIntegerOrNull(p.views)",
+    "taken": _microseconds("p.taken"),
+    "hidden": "toBooleanOrNull(p.hidden)",
+    "lat": _degrees("y"),
+    "lon": _degrees("x"),
+    "vector": "p.vector",
 }
+_TYPES = {**VERTICES, "node": NODE, "keyless": pl.Boolean(), "taken": pl.Int64()}
+_VERTEX_ROWS = pl.Schema({name: _TYPES[name] for name in _VERTEX})
+_WEIGHT_ROWS = pl.Schema({"node": NODE, "weight": pl.Float64(), "at": pl.Int64()})
+_VARIANT_ROWS = pl.Schema({"node": NODE, "variant_of": pl.String()})
+
 _CHUNKS = "MATCH (n:{}) RETURN DISTINCT id(n) / $size * $size"
-_VERTICES = f"""
-    MATCH (v:Vertex) WHERE id(v) IN range($start, $start + $size - 1)
-    RETURN collect([{", ".join(_VERTEX_COLUMNS.values())}])"""
+_CHUNK = "MATCH (n) WHERE id(n) IN range($start, $start + $size - 1) WITH n WHERE n:"
+_VERTICES = f"""{_CHUNK}Vertex
+    WITH n, properties(n) AS p RETURN collect([{", ".join(_VERTEX.values())}])"""
 _VARIANTS = """
     MATCH (v:Tag:Vertex)-[:VARIANT_OF]->(main:Tag:Vertex)
     RETURN collect([id(v), toStringOrNull(main.id)])"""
-_HYPEREDGES = f"""
-    MATCH (e:Hyperedge) WHERE id(e) IN range($start, $start + $size - 1)
-    RETURN labels(e), toStringOrNull(e.origin), collect(id(e)),
-        collect(CASE WHEN e.weight IS NOT NULL OR e.at IS NOT NULL
-            THEN [id(e), toFloatOrNull(e.weight), {_microseconds("e.at")}] END)"""
-_LINKS = """
-    MATCH (e:Hyperedge)-[:HAS_MEMBER]->(v) WHERE id(e) IN range($start, $start + $size - 1)
-    RETURN collect(id(e)), collect(id(v))"""
-_SOURCES = f"""
-    MATCH (e:{"|".join(relation.label for relation in DIRECTED)})-[:HAS_MEMBER {{source: true}}]->(v)
-    RETURN collect(id(e)), collect(id(v))"""
+_HYPEREDGES = f"{_CHUNK}Hyperedge RETURN labels(n), n.origin, collect(id(n))"
+_WEIGHTS = f"""{_CHUNK}Hyperedge AND (n.weight IS NOT NULL OR n.at IS NOT NULL)
+    RETURN collect([id(n), toFloatOrNull(n.weight), {_microseconds("n.at")}])"""
+_LINK = f"RETURN collect((id(n) - $start) * {2**_NODE_BITS} + id(v))"
+_LINKS = f"{_CHUNK}Hyperedge MATCH (n)-[:HAS_MEMBER]->(v) {_LINK}"
+_SOURCES = f"""{_CHUNK}{"|".join(relation.label for relation in DIRECTED)}
+    MATCH (n)-[:HAS_MEMBER {{source: true}}]->(v) {_LINK}"""
 
 
-def export(connection: Connection, bookmark: str) -> Export:
+class _Chunk(NamedTuple):
+    start: int
+    hyperedges: pl.DataFrame  # all columns but the members
+    links: NDArray[np.int64]
+    is_source: NDArray[np.bool_]
+
+
+def export(connection: Connection, bookmark: str) -> Stored:
     """Read everything that was written up to `bookmark`, and perhaps some of what came after."""
-    # Neo4j reuses no id that is freed while an older transaction is open. So with this one held,
-    # a link cannot be joined to the wrong node, even where writes never pause.
-    with connection.session(after=bookmark) as session, session.begin_transaction(timeout=0) as pin:
-        pin.run("RETURN 1").consume()
-        stored = read_header(connection)
-        with step("Reading the graph"):
-            chunks = _chunks(connection, "Hyperedge")
-            hyperedges = _hyperedges(_read(connection, _HYPEREDGES, chunks))
-            links = _links(_read(connection, _LINKS, chunks))
-            sources = _links(connection.read(_SOURCES))
-            nodes = _read(connection, _VERTICES, _chunks(connection, "Vertex"))
-            vertices, vertex_nodes = _vertices(nodes, connection.read(_VARIANTS)[0][0])
-    members = _members(links, sources, vertex_nodes)
-    hyperedges = hyperedges.join(members, on="node", how="left")
-    whole = _is_whole(vertices)
-    remnants = hyperedges.filter(
-        ~whole, pl.col("origin").is_not_null(), pl.col("kind").is_in([*map(str, Relation)])
-    )
-    hyperedges = hyperedges.filter(whole)
-    snapshot = with_header(Snapshot(vertices, hyperedges.select(HYPEREDGES.names())), stored)
-    return Export(snapshot, vertex_nodes, hyperedges["node"], remnants["node"]).ordered()
+    with connection.pinned(bookmark), step("Reading the graph"):
+        header = read_header(connection)
+        # Hyperedges before vertices: one that is written meanwhile must not seem to lack members.
+        starts = _starts(connection, "Hyperedge")
+        chunks = list(overlapped(lambda start: _read_hyperedges(connection, start), starts))
+        vertices, vertex_nodes = _read_vertices(connection)
+    nodes = vertex_nodes["node"].to_numpy()
+    rows = np.zeros(nodes.max(initial=0) + 2, np.uint32)  # counted from 1: 0 is no vertex of ours
+    rows[nodes] = vertex_nodes["row"].to_numpy() + 1
+    parts = overlapped(lambda chunk: _with_members(chunk, rows), chunks)
+    none = HYPEREDGES.to_frame().with_columns(node=pl.lit(None, NODE))
+    hyperedges = _with_usable_weights(pl.concat([none, *parts], rechunk=True))
+    whole = hyperedges.select(_is_whole(vertices)).to_series()
+    ours = pl.col("origin").is_not_null() & pl.col("kind").is_in([*map(str, Relation)])
+    remnants, hyperedges = hyperedges.filter(~whole).filter(ours), hyperedges.filter(whole)
+    snapshot = with_header(Snapshot(vertices, hyperedges.drop("node")), header)
+    return Stored(snapshot, vertex_nodes, hyperedges["node"], remnants["node"]).ordered()
 
 
-def _chunks(connection: Connection, label: str) -> list[int]:
+def _starts(connection: Connection, label: str) -> list[int]:
     return [start for (start,) in connection.read(_CHUNKS.format(label), size=CHUNK)]
 
 
-def _read(connection: Connection, query: str, chunks: list[int]) -> Iterable[Any]:
-    for records in overlapped(lambda s: connection.read(query, start=s, size=CHUNK), chunks):
-        yield from records
+def _frame(records: list[neo4j.Record], schema: pl.Schema) -> pl.DataFrame:
+    """The rows that a query collected. A value of another type than its column's is null."""
+    columns = zip(*records[0][0], strict=True)
+    return pl.DataFrame(dict(zip(schema, columns, strict=False)), schema, strict=False)
 
 
-def _vertices(records: Iterable[Any], variants: list[Any]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    types = {**VERTICES, "node": NODE, "keyless": pl.Boolean(), "taken": pl.Int64()}
-    schema = pl.Schema({name: types[name] for name in _VERTEX_COLUMNS})
-    parts = [pl.DataFrame(rows, schema, orient="row", strict=False) for (rows,) in records]
-    mains = pl.DataFrame(variants, {"node": NODE, "variant_of": pl.String}, orient="row")
+def _read_vertices(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def read(start: int) -> pl.DataFrame:
+        return _frame(connection.read(_VERTICES, start=start, size=CHUNK), _VERTEX_ROWS)
+
+    parts = list(overlapped(read, _starts(connection, "Vertex")))
+    mains = _frame(connection.read(_VARIANTS), _VARIANT_ROWS)
     nodes = (
-        pl.concat([schema.to_frame(), *parts])
+        pl.concat([_VERTEX_ROWS.to_frame(), *parts])
         .drop_nulls(["kind", "id"])
         .join(mains.group_by("node").min(), on="node", how="left")
         .sort("kind", "id", "keyless", "node")
-        .with_columns(pl.col("taken").cast(TIME), row=pl.struct("kind", "id").rle_id())
     )
-    vertices = nodes.filter(pl.col("row").is_first_distinct()).select(VERTICES.names())
-    return vertices.cast({"kind": KIND}), nodes.select(pl.col("row").cast(pl.UInt32), "node")
+    is_new = pl.any_horizontal(pl.col("kind", "id").ne_missing(pl.col("kind", "id").shift()))
+    vertices = nodes.filter(is_new).select(VERTICES.names()).cast({"taken": TIME})
+    return vertices, nodes.select(row=is_new.cum_sum() - 1, node="node")
 
 
-def _hyperedges(records: Iterable[Any]) -> pl.DataFrame:
-    kinds = [pl.DataFrame(schema={"node": NODE, "kind": pl.String, "origin": pl.String})]
-    schema = pl.Schema({"node": NODE, "weight": pl.Float64(), "at": pl.Int64()})
-    values = [schema.to_frame()]
-    for labels, origin, nodes, rows in records:
-        constants = {"kind": pl.lit(_kind(labels)), "origin": pl.lit(origin, pl.String)}
-        kinds.append(pl.DataFrame({"node": nodes}, {"node": NODE}).with_columns(**constants))
-        values.append(pl.DataFrame(rows, schema, orient="row"))
-    known = pl.concat(values)
-    unusable = ~pl.col("weight").is_finite() | (pl.col("weight") < 0)
-    if count := known.filter(unusable).height:
-        note(f"{count:,} hyperedges have a weight that is negative or not finite. It counts as 0.")
-    known = known.with_columns(
-        pl.col("at").cast(TIME), weight=pl.when(unusable).then(0.0).otherwise("weight")
+def _read_hyperedges(connection: Connection, start: int) -> _Chunk:
+    def read(query: str) -> list[neo4j.Record]:
+        return connection.read(query, start=start, size=CHUNK)
+
+    groups = [
+        (_kind(labels), origin if isinstance(origin, str) else None, nodes)
+        for labels, origin, nodes in read(_HYPEREDGES)
+    ]
+    types = {"kind": pl.String, "origin": pl.String, "node": pl.List(NODE)}
+    values = _frame(read(_WEIGHTS), _WEIGHT_ROWS).cast({"at": TIME})
+    hyperedges = pl.DataFrame(groups, types, orient="row").explode("node")
+    links = np.array(read(_LINKS)[0][0], np.int64)
+    sources = read(_SOURCES)[0][0] if any(kind in DIRECTED for kind, _, _ in groups) else []
+    return _Chunk(
+        start, hyperedges.join(values, on="node", how="left"), links, np.isin(links, sources)
     )
-    return pl.concat(kinds).join(known, on="node", how="left")
 
 
 def _kind(labels: list[str]) -> str:
@@ -168,31 +149,36 @@ def _kind(labels: list[str]) -> str:
     return next(ours, min(set(labels) - {"Hyperedge"}, default="Hyperedge"))
 
 
-def _links(records: Iterable[Any]) -> pl.DataFrame:
-    schema = pl.Schema({"node": NODE, "member": NODE})
-    parts = [pl.DataFrame(list(record), schema, orient="col") for record in records]
-    return pl.concat([schema.to_frame(), *parts])
-
-
-def _members(links: pl.DataFrame, sources: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
-    """The rows of each hyperedge's members: once each, its source first, the others ascending."""
-    return (
-        links.join(sources.with_columns(later=False), on=["node", "member"], how="left")
-        .join(nodes.rename({"node": "member"}), on="member")
-        .sort("node", pl.col("later").fill_null(True), "row")
+def _with_members(chunk: _Chunk, rows: NDArray[np.uint32]) -> pl.DataFrame:
+    """Give each hyperedge its members' rows: once each, its source first, the others ascending."""
+    row = rows.take(chunk.links & (2**_NODE_BITS - 1), mode="clip")
+    links = (chunk.links >> _NODE_BITS << 33 | row)[row > 0]
+    is_later = ~np.isin(links, links[chunk.is_source[row > 0]])
+    links = np.sort(links | is_later.astype(np.int64) << 32)
+    links = links[np.diff(links, prepend=-1) > 0]
+    members = (
+        pl.DataFrame({"node": (links >> 33) + chunk.start, "members": links.astype(np.uint32) - 1})
+        .set_sorted("node")
         .group_by("node")
-        .agg(members=pl.col("row").unique(maintain_order=True))
+        .agg("members")
     )
+    return chunk.hyperedges.join(members, on="node", how="left").select(*HYPEREDGES, "node")
+
+
+def _with_usable_weights(hyperedges: pl.DataFrame) -> pl.DataFrame:
+    unusable = ~hyperedges["weight"].is_finite() | (hyperedges["weight"] < 0)
+    if count := unusable.sum():
+        note(f"{count:,} hyperedges have a weight that is negative or not finite. It counts as 0.")
+    return hyperedges.with_columns(weight=pl.when(unusable).then(0.0).otherwise("weight"))
 
 
 def _is_whole(vertices: pl.DataFrame) -> pl.Expr:
     """Whether a hyperedge still says something, after a DETACH DELETE may have taken members."""
-    kind, members = pl.col("kind"), pl.col("members")
-    sizes = np.bincount(vertices["kind"].to_physical(), minlength=len(Kind))
-    images, first_tag = int(sizes[0]), int(sizes[:-1].sum())
+    kind, members = pl.col("kind"), pl.col("members").list
+    images, tags = ((vertices["kind"] == k.value).sum() for k in (Kind.IMAGE, Kind.TAG))
     pairs = [str(r) for r in Relation if r not in (Relation.MEMBERSHIP, Relation.LOCATION)]
     # Images are numbered first, and tags last.
-    tags_an_image = (members.list.first() < images) & (members.list.last() >= first_tag)
+    tags_an_image = (members.first() < images) & (members.last() >= len(vertices) - tags)
     loaded_tagging = (kind == Relation.TAGGING.value) & pl.col("origin").is_not_null()
-    enough = members.list.len() > kind.is_in(pairs).cast(pl.UInt32)
+    enough = members.len() > kind.is_in(pairs).cast(pl.UInt32)
     return (enough & (tags_an_image | ~loaded_tagging)).fill_null(False)

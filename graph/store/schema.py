@@ -8,9 +8,9 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from graph.errors import HyperlensError
-from graph.model import FORMAT, Kind, Settings
+from graph.model import FORMAT, Kind, Relation, Settings
 from graph.progress import note
-from graph.snapshot import Snapshot
+from graph.snapshot import VERTICES, Snapshot
 from graph.store.connection import WRITING, Connection, Run
 
 _INDEXES = [
@@ -63,11 +63,23 @@ def write_header(run: Run, snapshot: Snapshot) -> None:
     run("MERGE (h:Hyperlens) SET h += $header", header=header(snapshot))
 
 
-def create_indexes(connection: Connection) -> None:
+def prepare(connection: Connection) -> None:
+    """Create what is missing of the indexes and the constraint."""
     ours = connection.read("SHOW INDEXES YIELD name WHERE name STARTS WITH 'hyperlens_'")
     if len(ours) < len(_INDEXES):
         read_header(connection)
         connection.write(lambda run: [run(f"CREATE {index}") for index in _INDEXES])
+        connection.write(_register_names)
+
+
+def _register_names(run: Run) -> None:
+    """Neo4j commits a name's first use by itself, which would pass for another client's write."""
+    labels = ["Hyperlens", "Hyperedge", "Topic", *(relation.label for relation in Relation)]
+    types = ["HAS_MEMBER", "VARIANT_OF", "RECOMMENDED", "HAS_TOPIC"]
+    keys = [*header(Snapshot()), *VERTICES, "weight", "at", "source"]
+    keys += ["stamp", "method", "rank", "score", "reason"]
+    for sort, names in {"Label": labels, "RelationshipType": types, "Property": keys}.items():
+        run(f"UNWIND $names AS name CALL db.create{sort}(name)", names=names)
 
 
 @contextmanager

@@ -15,12 +15,13 @@ from graph.store import cypher, results, schema, writer
 from graph.store.cache import Cache
 from graph.store.connection import Connection, address, commits_between
 from graph.store.difference import Changes, difference
-from graph.store.export import Export, export
+from graph.store.export import export
+from graph.store.stored import Stored
 
 
 @dataclass
 class _Draft:
-    export: Export
+    export: Stored
 
 
 class Store:
@@ -54,7 +55,7 @@ class Store:
         and nothing is written if it raises.
         """
         connection = self._connect()
-        schema.create_indexes(connection)
+        schema.prepare(connection)
         with schema.turn(connection) as confirm_turn:
             if schema.read_header(connection).get("unfinished"):
                 schema.await_last_writes(connection)
@@ -101,6 +102,12 @@ class Store:
         """Run any query. The server refuses one that writes, unless `write`."""
         return cypher.run(self._connect(), query, parameters or {}, write)
 
+    def describe(self) -> str:
+        """The server's version and address. Raises if it cannot serve this Hyperlens."""
+        connection = self._connect()
+        schema.read_header(connection)
+        return f"{connection.version()} at {connection.address.uri}"
+
     def _connect(self) -> Connection:
         """Asked anew for each call, so that a store outlives a server that was killed."""
         to = address(self.home)
@@ -109,7 +116,7 @@ class Store:
             self._connection = Connection(to)
         return self._connection
 
-    def _read(self, connection: Connection) -> tuple[str, Export]:
+    def _read(self, connection: Connection) -> tuple[str, Stored]:
         bookmark = connection.bookmark()
         found = self._cache.get(bookmark)
         if found is None:
@@ -120,9 +127,10 @@ class Store:
     @contextmanager
     def _writing(self, connection: Connection) -> Iterator[_Draft]:
         """Leave the cache fresh: with the draft if only this block wrote, else with an export."""
-        bookmark, found = self._read(connection)
-        draft, commits = _Draft(found), connection.commits
-        yield draft
+        with connection.pinned():
+            bookmark, found = self._read(connection)
+            draft, commits = _Draft(found), connection.commits
+            yield draft
         now = connection.bookmark()
         if now == bookmark:
             return

@@ -8,17 +8,21 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from graph.errors import HyperlensError
 from graph.model import DIRECTED, Kind, Relation
 from graph.progress import step
 from graph.snapshot import Snapshot
 from graph.store.connection import Connection, Run
-from graph.store.difference import GONE, Difference, Rows
-from graph.store.export import NODE, TEXTS, Export
+from graph.store.difference import Difference, Rows
+from graph.store.export import TEXTS
 from graph.store.results import TOPIC, unlist
 from graph.store.schema import write_header
+from graph.store.stored import NODE, Stored
 
-BATCH = 15_000  # members a statement, or three for each row that has none
+BATCH = 15_000  # members a statement. A row counts as three at least
+INLINE = 3  # members that are linked in the clause that creates their hyperedge
 
+# Nodes are matched by id with no label, or an empty database's statistics suggest a label scan.
 _EACH = "UNWIND range(0, $count - 1) AS i"
 _KEY = "$kind[i] + ':' + $id[i]"
 _VERTEX = {
@@ -36,32 +40,28 @@ _CREATE_VERTICES = f"""
         {", ".join(f"{name}: {value}" for name, value in _VERTEX.items())}}})
     RETURN collect(id(v))"""
 _SET_VARIANTS = f"""
-    {_EACH} MATCH (v:Tag:Vertex) WHERE id(v) = $node[i]
+    {_EACH} MATCH (v) WHERE id(v) = $node[i]
     CALL (v) {{ MATCH (v)-[old:VARIANT_OF]->(:Tag:Vertex) DELETE old }}
-    MATCH (main:Tag:Vertex) WHERE id(main) = $main[i] CREATE (v)-[:VARIANT_OF]->(main)"""
+    MATCH (main) WHERE id(main) = $main[i] CREATE (v)-[:VARIANT_OF]->(main)"""
 _DELETE_VERTICES = f"""
-    MATCH (v:Vertex) WHERE id(v) IN $node
+    MATCH (v) WHERE id(v) IN $node
     CALL (v) {{ MATCH (v)-[:HAS_TOPIC]->(topic:{TOPIC}) DETACH DELETE topic }}
-    OPTIONAL MATCH (v)<-[:HAS_MEMBER]-(e:Hyperedge) DETACH DELETE v
+    WITH v, [(v)<-[:HAS_MEMBER]-(e:Hyperedge) | e] AS hyperedges DETACH DELETE v
+    WITH hyperedges UNWIND hyperedges AS e
     WITH DISTINCT e WHERE NOT EXISTS {{ (e)-[:HAS_MEMBER]->() }} DETACH DELETE e"""
-_CREATE_HYPEREDGES = f"""
-    {_EACH} CREATE (e:Hyperedge:$($label) {_HYPEREDGE})
-    WITH e, $members[i] AS members
-    CALL (e, members) {{
-        UNWIND members AS member MATCH (v:Vertex) WHERE id(v) = member
-        CREATE (e)-[:HAS_MEMBER {{source: CASE WHEN $directed AND member = members[0] THEN true END}}]->(v)
-    }}
-    RETURN collect(id(e))"""
-_SET_HYPEREDGES = f"{_EACH} MATCH (e:Hyperedge) WHERE id(e) = $node[i] SET e += {_HYPEREDGE}"
-_BOTH = f"{_EACH} MATCH (e:Hyperedge), (v:Vertex) WHERE id(e) = $node[i] AND id(v) = $member[i]"
-_JOIN = f"{_BOTH} CREATE (e)-[:HAS_MEMBER]->(v)"
-_LEAVE = f"{_BOTH} MATCH (e)-[link:HAS_MEMBER]->(v) DELETE link"
-_DELETE_HYPEREDGES = "MATCH (e:Hyperedge) WHERE id(e) IN $node DETACH DELETE e"
+_SET_HYPEREDGES = f"{_EACH} MATCH (e) WHERE id(e) = $node[i] SET e += {_HYPEREDGE}"
+_JOIN = f"""
+    {_EACH} MATCH (e), (v) WHERE id(e) = $node[i] AND id(v) = $member[i]
+    CREATE (e)-[:HAS_MEMBER]->(v)"""
+_LEAVE = f"""
+    {_EACH} MATCH (e) WHERE id(e) = $node[i]
+    CALL (e, i) {{ MATCH (e)-[link:HAS_MEMBER]->(v) WHERE id(v) IN $members[i] DELETE link }}"""
+_DELETE_HYPEREDGES = "MATCH (e) WHERE id(e) IN $node DETACH DELETE e"
 
 Job = Callable[[Run, pl.DataFrame], None]
 
 
-def write(connection: Connection, before: Export, after: Snapshot, todo: Difference) -> Export:
+def write(connection: Connection, before: Stored, after: Snapshot, todo: Difference) -> Stored:
     """Store `after`, and give what an export would now read.
 
     A hyperedge is created with its members in one transaction. What the next load or `forget`
@@ -99,7 +99,7 @@ def write(connection: Connection, before: Export, after: Snapshot, todo: Differe
                 advance(len(batch))
         connection.write(finish)
     created = v.created.select("row", node=writer.vertex_nodes[v.created["row"].to_numpy()])
-    return Export(
+    return Stored(
         after,
         pl.concat([v.kept, created]),
         pl.Series(writer.hyperedge_nodes),
@@ -127,28 +127,51 @@ class _Writer:
         run(_SET_VARIANTS, **_lists(pl.DataFrame(pairs)))
 
     def create_hyperedges(self, run: Run, rows: pl.DataFrame) -> None:
-        kind = rows["kind"][0]
+        kind, members = rows["kind"][0], pl.col("members").list
         label = Relation(kind).label if kind in list(Relation) else kind
-        nodes_of_members = pl.lit(pl.Series(self.vertex_nodes)).gather(pl.element())
-        columns = rows.select(
-            "weight", "at", "origin", pl.col("members").list.eval(nodes_of_members)
-        )
-        [[nodes]] = run(
-            _CREATE_HYPEREDGES, label=label, directed=kind in DIRECTED, **_lists(columns)
-        )
-        self.hyperedge_nodes[rows["row"].to_numpy()] = nodes
+        inline = rows.with_columns(size=members.len().clip(upper_bound=INLINE))
+        for (size,), part in inline.partition_by("size", as_dict=True).items():
+            firsts = [self.vertex_nodes[part["members"].list.get(n)].tolist() for n in range(size)]
+            columns = _lists(part.select("weight", "at", "origin"))
+            query = _creation(size, directed=kind in DIRECTED)
+            [[nodes]] = run(query, label=label, members=firsts, **columns)
+            if len(nodes) < len(part):
+                raise HyperlensError("Another client deleted a vertex meanwhile. Run this again.")
+            self.hyperedge_nodes[part["row"].to_numpy()] = nodes
+        large = rows.filter(members.len() > INLINE)
+        nodes = self.hyperedge_nodes[large["row"].to_numpy()]
+        self._join(run, large.select(members.slice(INLINE), node=nodes))
 
     def change_hyperedges(self, run: Run, rows: pl.DataFrame) -> None:
         run(_SET_HYPEREDGES, **_lists(rows.select("node", "weight", "at", "origin")))
         now, was = pl.col("members"), pl.col("was").struct["members"]
-        joining = rows.select("node", row=now.list.set_difference(was)).explode("row").drop_nulls()
-        leaving = rows.select("node", row=was.list.set_difference(now)).explode("row").drop_nulls()
-        if len(joining):
-            members = self.vertex_nodes[joining["row"].to_numpy()]
-            run(_JOIN, **_lists(joining.select("node", member=members)))
-        if len(leaving := leaving.filter(pl.col("row") != GONE)):
-            members = self.vertices.kept.rename({"node": "member"})
-            run(_LEAVE, **_lists(leaving.join(members, on="row").drop("row")))
+        self._join(run, rows.select("node", members=now.list.set_difference(was)))
+        leaving = (
+            rows.select("node", row=was.list.set_difference(now))
+            .explode("row")
+            .join(self.vertices.kept.rename({"node": "members"}), on="row")
+            .group_by("node")
+            .agg("members")
+        )
+        if len(leaving):
+            run(_LEAVE, **_lists(leaving))
+
+    def _join(self, run: Run, rows: pl.DataFrame) -> None:
+        if len(links := rows.explode("members").drop_nulls()):
+            members = self.vertex_nodes[links["members"].to_numpy()]
+            run(_JOIN, **_lists(links.select("node", member=members)))
+
+
+def _creation(size: int, directed: bool) -> str:
+    """Cypher for hyperedges of `size` members. It is faster than unwinding a list for each."""
+    matches = (f"MATCH (v{n}) WHERE id(v{n}) = $members[{n}][i]" for n in range(size))
+    links = (
+        f"(e)-[:HAS_MEMBER{' {source: true}' * (directed and n == 0)}]->(v{n})" for n in range(size)
+    )
+    return f"""
+        {_EACH} {" ".join(matches)}
+        CREATE (e:Hyperedge:$($label) {_HYPEREDGE}), {", ".join(links)}
+        RETURN collect(id(e))"""
 
 
 def _change_vertices(run: Run, rows: pl.DataFrame) -> None:
@@ -157,7 +180,7 @@ def _change_vertices(run: Run, rows: pl.DataFrame) -> None:
         columns = ["lat", "lon"] if name == "location" else [name]
         differs = pl.any_horizontal(pl.col(c).ne_missing(pl.col("was").struct[c]) for c in columns)
         if len(changed := rows.filter(differs).select("node", *columns)):
-            query = f"{_EACH} MATCH (v:Vertex) WHERE id(v) = $node[i] SET v.{name} = {value}"
+            query = f"{_EACH} MATCH (v) WHERE id(v) = $node[i] SET v.{name} = {value}"
             run(query, **_lists(changed))
 
 

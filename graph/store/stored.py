@@ -1,0 +1,41 @@
+"""A snapshot together with the nodes that hold it."""
+
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from graph.snapshot import Snapshot
+from graph.store.schema import header
+
+NODE = pl.Int64()
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """Neo4j reuses the id of a deleted node, so these nodes are good for one bookmark only."""
+
+    snapshot: Snapshot
+    vertex_nodes: pl.DataFrame  # row, node. Made by hand, a vertex can have several: the best first
+    hyperedge_nodes: pl.Series
+    remnants: pl.Series  # loaded hyperedges that lost a member that they need
+
+    def ordered(self) -> Self:
+        """With its hyperedges in an order that depends on contents alone, and a fingerprint."""
+        hyperedges = self.snapshot.hyperedges
+        digests = hyperedges.hash_rows().to_numpy()
+        kinds = hyperedges["kind"].cast(pl.Enum(hyperedges["kind"].unique().sort()))
+        # By kind and first member, packed into one number as that sorts faster.
+        groups = kinds.to_physical().to_numpy().astype(np.uint64) << 32
+        groups |= hyperedges["members"].list.first().to_numpy()
+        keys = pl.DataFrame({"group": groups, "digest": digests})
+        order = keys.select(pl.arg_sort_by("group", "digest")).to_series()
+        digest = sha256(repr(header(replace(self.snapshot, unfinished=False))).encode())
+        digest.update(self.snapshot.vertices.hash_rows().to_numpy().data)
+        digest.update(digests[order.to_numpy()].data)
+        snapshot = replace(
+            self.snapshot, hyperedges=hyperedges[order], fingerprint=digest.hexdigest()
+        )
+        return replace(self, snapshot=snapshot, hyperedge_nodes=self.hyperedge_nodes.gather(order))
