@@ -14,12 +14,10 @@ from scipy.sparse import block_array, diags_array, eye_array, vstack
 
 from ranking.arrays import Floats, Mask, Sparse
 from ranking.solvers.laplacian import Laplacian, Split
-from ranking.solvers.solution import Solution, ratio
+from ranking.solvers.solution import SMALLEST_THETA, Solution, ratio
 
 THETA = 1 / 9
-SMALLEST_THETA = 1e-9  # below this, f no longer changes in the digits that are shown
 TOLERANCE = 1e-3
-MOST_STEPS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +32,7 @@ class Irh:
 
     @classmethod
     def of(cls, laplacian: Laplacian, images: slice, theta: float) -> Self:
-        theta, count = max(theta, SMALLEST_THETA), len(laplacian.linked)
+        theta, count = max(theta, SMALLEST_THETA), len(laplacian.roots)
         direct, factor = laplacian.matrix.direct, laplacian.matrix.factor / np.sqrt(1 + theta)
         damped = (direct + theta * eye_array(count, format="csr")) / (1 + theta)
         hubs = eye_array(factor.shape[0], format="csr")
@@ -42,7 +40,7 @@ class Irh:
         diagonal = system.diagonal()
 
         free = np.zeros(len(diagonal), bool)
-        free[:count] = ~laplacian.linked
+        free[:count] = laplacian.roots == 0
         free[images] = _touch_no_other(damped[images][:, images])
         inner, outer = np.flatnonzero(~free), np.flatnonzero(free)
         outer_scale, inner_rows = diags_array(diagonal[outer] ** -0.5), system[inner]
@@ -59,15 +57,15 @@ class Irh:
         return cls(theta, core, share * expand.T.tocsr(), expand, share * own)
 
     def solve(self, ops: ModuleType, y: Floats, floor: float) -> Solution:
-        b, f = ops.panel(self.reduce.shape[0]), ops.panel(len(y))
-        ops.multiply(self.reduce, y, b)
+        """Overwrites `y`."""
+        b = ops.panel(self.reduce.shape[0])
+        ops.product(self.reduce, y, b)
         # The inverse magnifies a residual, and a rounding error, by (1 + ϑ) / ϑ at most.
         tolerance = TOLERANCE * self.theta / (1 + self.theta)
-        steps = MOST_STEPS if tolerance > 10 * ops.PRECISION else 0
+        steps = ops.MOST_STEPS if tolerance > 10 * ops.PRECISION else 0
         x, converged = conjugate_gradients(ops, self.core, b, tolerance, floor, steps)
-        ops.multiply(self.expand, x, f)
-        ops.multiply(self.own, y, f, add=True)
-        return Solution(y, f, np.full(ops.COLUMNS, self.theta), converged)
+        ops.products(self.own, y, self.expand, x, out=y)
+        return Solution(y, np.full(ops.COLUMNS, self.theta), converged)
 
 
 def conjugate_gradients(

@@ -10,9 +10,12 @@ from ranking.solvers.lanes import COLUMNS, larger, load, store
 
 PRECISION = np.finfo(np.float32).eps
 THREADS: int = config.NUMBA_NUM_THREADS
+MOST_STEPS = 500  # a query that needs more is left to double precision
 RUN = 256  # a long sum is made of sums this long, or it would lose its small terms
 CACHE_LINE = 64
 
+Csr = tuple[Ints, Ints, Floats]
+Four = tuple[Floats, Floats, Floats, Floats]
 kernel = njit(cache=True, nogil=True)
 
 
@@ -23,21 +26,40 @@ def panel(rows: int) -> Floats:
     return memory[start : start + rows * COLUMNS].reshape(rows, COLUMNS)
 
 
-def multiply(matrix: Sparse, x: Floats, out: Floats, add: bool = False) -> None:
-    _multiply(matrix.indptr, matrix.indices, matrix.data, x, out, add)
+def product(a: Sparse, x: Floats, out: Floats) -> None:
+    _product(_arrays(a), x, out)
+
+
+def products(a: Sparse, x: Floats, b: Sparse, y: Floats, out: Floats) -> None:
+    _products(_arrays(a), x, _arrays(b), y, out)
+
+
+def _arrays(matrix: Sparse) -> Csr:
+    return matrix.indptr, matrix.indices, matrix.data
 
 
 @kernel
-def _multiply(indptr: Ints, indices: Ints, data: Floats, x: Floats, out: Floats, add: bool) -> None:
+def _product(a: Csr, x: Floats, out: Floats) -> None:
     for i in range(len(out)):
-        total = load(out, i) if add else _zero()
-        cell, end = np.uint64(indptr[i]), np.uint64(indptr[i + 1])
-        while cell < end:
-            part, stop = _zero(), min(cell + np.uint64(RUN), end)
-            for j in range(cell, stop):
-                part = part + data[j] * load(x, indices[j])
-            total, cell = total + part, stop
-        store(out, i, total)
+        store(out, i, _row_times(a, i, x))
+
+
+@kernel
+def _products(a: Csr, x: Floats, b: Csr, y: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        store(out, i, _row_times(a, i, x) + _row_times(b, i, y))
+
+
+@njit(forceinline=True)
+def _row_times(matrix: Csr, row: int, x: Floats) -> Any:
+    indptr, indices, data = matrix
+    total, start, end = _zero(), np.uint64(indptr[row]), np.uint64(indptr[row + 1])
+    while start < end:
+        part, stop = _zero(), min(start + np.uint64(RUN), end)
+        for cell in range(start, stop):
+            part = part + data[cell] * load(x, indices[cell])
+        total, start = total + part, stop
+    return total
 
 
 @kernel
@@ -77,39 +99,34 @@ def worst(r: Floats, x: Floats, floor: float) -> Any:
 
 
 @kernel
-def descend(gradient: Floats, ahead: Floats, y: Floats) -> Any:
-    total = _zero()
+def descend(gradient: Floats, ahead: Floats, y: Floats, flat: Floats) -> Any:
+    squared, along = _zero(), _zero()
     for start in range(0, len(y), RUN):
-        part = _zero()
+        squared_part, along_part = _zero(), _zero()
         for i in range(start, min(start + RUN, len(y))):
             point = load(ahead, i) - load(gradient, i)
             store(gradient, i, point)
-            part = part + (point - load(y, i)) * (point - load(y, i))
-        total = total + part
-    return _array(total)
+            x = point - load(y, i)
+            squared_part, along_part = squared_part + x * x, along_part + flat[i] * x
+        squared, along = squared + squared_part, along + along_part
+    return _array(squared), _array(along)
 
 
 @kernel
-def advance(
-    f: Floats,
-    ahead: Floats,
-    point: Floats,
-    y: Floats,
-    pull: Floats,
-    momentum: Floats,
-    active: Floats,
-    floor: float,
-) -> Any:
-    share, beyond, moving = _factor(pull), _factor(momentum), _factor(active)
-    most, along = _zero(), _zero()
+def advance(panels: Four, flat: Floats, factors: Four, floor: float) -> Any:
+    f, ahead, point, y = panels
+    pull, lift = _factor(factors[0]), _factor(factors[1])
+    momentum, active = _factor(factors[2]), _factor(factors[3])
+    most, along, moved = _zero(), _zero(), _zero()
     for i in range(len(f)):
         old = load(f, i)
-        new = moving * ((1 - share) * load(point, i) + share * load(y, i)) + (1 - moving) * old
-        step, move = new - load(ahead, i), new - old
-        store(f, i, new)
-        store(ahead, i, new + beyond * move)
-        most, along = larger(most, _size(step) / (_size(new) + floor)), along + step * move
-    return _array(most), _array(along)
+        new = active * ((1 - pull) * load(point, i) + pull * load(y, i)) + (1 - active) * old
+        step, move, lifted = new - load(ahead, i), new - old, new + lift * flat[i]
+        store(f, i, lifted)
+        store(ahead, i, lifted + momentum * move)
+        most = larger(most, _size(step) / (_size(new) + floor))
+        along, moved = along + step * move, moved + move * move
+    return _array(most), _array(along), _array(moved)
 
 
 @njit

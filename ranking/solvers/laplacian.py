@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from graph.model import Relation
-from ranking.arrays import Floats, Ints, Mask, Sparse
+from ranking.arrays import Floats, Ints, Sparse
 from ranking.hypergraph import Hypergraph
 
 LONGEST_EXPANDED = 4  # a row of k cells becomes k² when multiplied out
@@ -27,31 +27,32 @@ class Split:
     @classmethod
     def of(cls, matrix: Sparse, rows: Sparse) -> Self:
         """`matrix − rowsᵀ rows`, with the short rows multiplied out and the long ones kept."""
-        is_short = np.diff(rows.indptr) <= LONGEST_EXPANDED
-        short, long = rows[is_short], rows[~is_short]
+        lengths = np.diff(rows.indptr)
+        kept = np.flatnonzero(lengths > LONGEST_EXPANDED)
+        # In order of length, the processor can foresee where each row ends.
+        long = rows[kept[np.argsort(lengths[kept], kind="stable")]]
+        short = rows[lengths <= LONGEST_EXPANDED]
         direct = (matrix - short.T @ short).tocsr()
         direct.sort_indices()  # so that twins add the same numbers in the same order
         return cls(direct, long, -long.T.tocsr())
 
     def apply(self, ops: ModuleType, x: Floats, scratch: Floats, out: Floats) -> None:
         """Set `out` to this matrix times `x`. `scratch` has a row for each row of the factor."""
-        ops.multiply(self.factor, x, scratch)
-        ops.multiply(self.direct, x, out)
-        ops.multiply(self.back, scratch, out, add=True)
+        ops.product(self.factor, x, scratch)
+        ops.products(self.direct, x, self.back, scratch, out)
 
 
 @dataclass(frozen=True, eq=False)
 class Laplacian:
-    """L, whose factor has a row for each large hyperedge, and which vertices are in any."""
+    """L, whose factor has a row for each large hyperedge, and the roots of the vertex degrees."""
 
     matrix: Split
-    linked: Mask
+    roots: Floats
 
     @classmethod
     def of(cls, graph: Hypergraph, without: Collection[Relation] = ()) -> Self:
-        edges = normalised(*graph.incidence(without))
-        linked = np.bincount(edges.indices, minlength=edges.shape[1]) > 0
-        return cls(Split.of(eye_array(len(linked), format="csr"), edges), linked)
+        edges, roots = normalised(*graph.incidence(without))
+        return cls(Split.of(eye_array(len(roots), format="csr"), edges), roots)
 
     @cached_property
     def components(self) -> Ints:
@@ -61,12 +62,12 @@ class Laplacian:
 
         links = block_array([[self.matrix.direct, self.matrix.back], [self.matrix.factor, None]])
         labels: Ints = connected_components(links, directed=False)[1]
-        return labels[: len(self.linked)]
+        return labels[: len(self.roots)]
 
 
-def normalised(members: Sparse, weights: Floats) -> Sparse:
-    """G = W^½ De^-½ Hᵀ Dv^-½, so that A = GᵀG."""
+def normalised(members: Sparse, weights: Floats) -> tuple[Sparse, Floats]:
+    """G = W^½ De^-½ Hᵀ Dv^-½, so that A = GᵀG, and the diagonal of Dv^½."""
     sizes = np.diff(members.indptr)
     roots = np.sqrt(weights @ members)
     data = np.repeat(np.sqrt(weights / np.maximum(sizes, 1)), sizes) / roots[members.indices]
-    return csr_array((data, members.indices, members.indptr), shape=members.shape)
+    return csr_array((data, members.indices, members.indptr), shape=members.shape), roots

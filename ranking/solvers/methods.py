@@ -32,7 +32,7 @@ def qgso(context: Context, task: Task) -> Scorer:
     graph, laplacian = context.graph, Laplacian.of(context.graph)
     gamma = GAMMA | dict(context.tuning.gamma or {})
     solver = Qgso(
-        laplacian.matrix,
+        laplacian,
         blocks=[graph.span(kind) for kind in Kind],
         gamma=np.array([_positive("--gamma", gamma[kind]) for kind in Kind], float),
         theta=_positive("--theta", context.tuning.theta),

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from types import ModuleType
 
 import numpy as np
+from scipy.sparse import eye_array
 
 from graph.errors import HyperlensError
 from graph.model import Kind
-from ranking.arrays import Floats, Mask
+from ranking.arrays import Floats, Mask, row
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Query
 from ranking.solvers import plain
@@ -78,20 +79,23 @@ class Problem:
 
     def _query_vectors(self, ops: ModuleType, queries: Sequence[Query]) -> Floats:
         """y: 1 at each vertex q of a query, and A(q, v) at the vertices of other kinds."""
-        matrix, size = self.laplacian.matrix, len(self.laplacian.linked)
-        y = ops.panel(size)
-        for kind in {kind: None for kind in Kind if any(query.of(kind) for query in queries)}:
-            minus_one, part = ops.panel(size), ops.panel(size)
+        matrix, y = self.laplacian.matrix, ops.panel(len(self.laplacian.roots))
+        for kind in (kind for kind in Kind if any(query.of(kind) for query in queries)):
+            own, hubs = y[self.graph.span(kind)].copy(), ops.panel(matrix.factor.shape[0])
             for column, query in enumerate(queries):
-                minus_one[self._starts(query, kind), column] = -1
-            matrix.apply(ops, minus_one, ops.panel(matrix.factor.shape[0]), part)  # −L = A − I
-            part[self.graph.span(kind)] = -minus_one[self.graph.span(kind)]
-            y += part
+                for vertex in self._starts(query, kind):
+                    own[vertex - self.graph.span(kind).start, column] += 1
+                    for panel, cells in ((y, matrix.direct), (hubs, matrix.back)):
+                        others, values = row(cells, vertex)
+                        panel[:, column][others] += values if panel is hubs else -values
+            if hubs.any():
+                ops.products(eye_array(len(y), format="csr"), y, matrix.back, hubs, out=y)
+            y[self.graph.span(kind)] = own
         return y
 
     def _starts(self, query: Query, kind: Kind) -> list[int]:
         vertices = (self.graph.span(kind).start + number for number in query.of(kind))
-        return [vertex for vertex in vertices if self.laplacian.linked[vertex]]
+        return [vertex for vertex in vertices if self.laplacian.roots[vertex] > 0]
 
     def _settled(self, query: Query, solved: Solved, row: int, allowed: Mask, k: int) -> bool:
         """Whether the best k allowed scores are all known, however small they are."""

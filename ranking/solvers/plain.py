@@ -10,6 +10,7 @@ from ranking.arrays import Floats, Sparse
 
 COLUMNS = 1
 THREADS = 1
+MOST_STEPS = 50_000
 PRECISION = np.finfo(np.float64).eps
 
 
@@ -22,8 +23,13 @@ def transpose(x: Floats, out: Floats) -> None:
     out[:] = x.T
 
 
-def multiply(matrix: Sparse, x: Floats, out: Floats, add: bool = False) -> None:
-    out[:] = out + matrix @ x if add else matrix @ x
+def product(a: Sparse, x: Floats, out: Floats) -> None:
+    out[:] = a @ x
+
+
+def products(a: Sparse, x: Floats, b: Sparse, y: Floats, out: Floats) -> None:
+    """`out` may be `x` if `a` is diagonal."""
+    out[:] = a @ x + b @ y
 
 
 def dots(x: Floats, y: Floats) -> Floats:
@@ -40,27 +46,26 @@ def worst(r: Floats, x: Floats, floor: float) -> Floats:
     return np.asarray((abs(r) / (abs(x) + floor)).max(axis=0, initial=0))
 
 
-def descend(gradient: Floats, ahead: Floats, y: Floats) -> Floats:
-    """Step down the gradient, in its place, and give the squared distance from there to y."""
+def descend(gradient: Floats, ahead: Floats, y: Floats, flat: Floats) -> tuple[Floats, Floats]:
+    """Step down the gradient, in its place. Gives ‖x‖² and flat · x, for x the way from y there."""
     gradient[:] = ahead - gradient
-    return dots(gradient - y, gradient - y)
+    x = gradient - y
+    return dots(x, x), flat @ x
 
 
 def advance(
-    f: Floats,
-    ahead: Floats,
-    point: Floats,
-    y: Floats,
-    pull: Floats,
-    momentum: Floats,
-    active: Floats,
+    panels: tuple[Floats, Floats, Floats, Floats],
+    flat: Floats,
+    factors: tuple[Floats, Floats, Floats, Floats],
     floor: float,
-) -> tuple[Floats, Floats]:
-    """Move `f` to `point` pulled towards y, where active, and `ahead` beyond it.
+) -> tuple[Floats, Floats, Floats]:
+    """Move `f` to `point` pulled towards y and lifted along `flat`, and `ahead` beyond it.
 
-    Gives the largest relative step from `ahead`, and how far it goes along the move.
+    Gives the largest relative step from `ahead`, its product with the move, and the move's square.
     """
+    (f, ahead, point, y), (pull, lift, momentum, active) = panels, factors
     new = active * ((1 - pull) * point + pull * y) + (1 - active) * f
     step, move = new - ahead, new - f
-    f[:], ahead[:] = new, new + momentum * move
-    return worst(step, new, floor), dots(step, move)
+    f[:] = new + lift * flat[:, None]
+    ahead[:] = f + momentum * move
+    return worst(step, new, floor), dots(step, move), dots(move, move)

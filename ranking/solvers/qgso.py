@@ -1,6 +1,7 @@
 """QGSO: minimise equation 3, ½ fᵀLf + ϑ Σ √γ ‖f − y‖ over the kinds, by restarted FISTA.
 
-‖L‖ ≤ 1, so a whole step down the gradient is safe, and no linear system is solved.
+‖L‖ ≤ 1, so a whole step down the gradient is safe, and no linear system is solved. L is flat along
+Dv^½·1, where such steps would crawl, so each one also lifts f along that line to its best level.
 """
 
 from dataclasses import dataclass
@@ -10,55 +11,79 @@ import numpy as np
 
 from graph.model import Kind
 from ranking.arrays import Floats
-from ranking.solvers.laplacian import Split
-from ranking.solvers.solution import Solution, ratio
+from ranking.solvers.laplacian import Laplacian
+from ranking.solvers.solution import SMALLEST_THETA, Solution, ratio
 
 GAMMA = {Kind.IMAGE: 0.9, Kind.USER: 0.9, Kind.GROUP: 0.6, Kind.PLACE: 0.2, Kind.TAG: 0.8}
 RELATIVE_THETA = 0.1
 TOLERANCE = 1e-3
-MOST_STEPS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Qgso:
     """A block is the rows of one kind of vertex. The images' comes first."""
 
-    laplacian: Split
+    laplacian: Laplacian
     blocks: list[slice]
     gamma: Floats  # for each block
     theta: float | None
-    ranked: int  # which block is
+    ranked: int  # the block whose scores are wanted
 
     def solve(self, ops: ModuleType, y: Floats, floor: float) -> Solution:
+        matrix, flat = self.laplacian.matrix, self._flat(y)
         f, ahead, point = (ops.panel(len(y)) for _ in range(3))
-        scratch = ops.panel(self.laplacian.factor.shape[0])
+        scratch = ops.panel(matrix.factor.shape[0])
         f[:] = ahead[:] = y
-        self.laplacian.apply(ops, y, scratch, point)
-        theta = self.theta or self.relative_theta(ops, point)
+        matrix.apply(ops, y, scratch, point)
+        theta = np.maximum(self.theta or self._relative_theta(ops, point), SMALLEST_THETA)
         threshold = theta * np.sqrt(self.gamma)[:, None]
-        active, age = np.ones(ops.COLUMNS), np.zeros(ops.COLUMNS)
-        for _ in range(MOST_STEPS):
-            distance = np.sqrt([ops.descend(point[s], ahead[s], y[s]) for s in self.blocks])
-            # Equation 9, corrected: a block moves `threshold` towards y, and stops there.
-            pull = np.where(distance > threshold, ratio(threshold, distance), 1)
+        volumes = np.array([flat[s] @ flat[s] for s in self.blocks])
+        noise = 100 * ops.PRECISION * ratio(flat.astype(y.dtype) @ y, volumes.sum())
+        active, converged = np.ones(ops.COLUMNS), np.zeros(ops.COLUMNS, bool)
+        age = np.zeros(ops.COLUMNS)  # steps since the last restart
+        for _ in range(ops.MOST_STEPS):
+            descents = [ops.descend(point[s], ahead[s], y[s], flat[s]) for s in self.blocks]
+            squared, excess = np.swapaxes(descents, 0, 1)
+            # Equation 9, corrected: a block moves by its threshold towards y, and stops there.
+            pull = threshold / np.maximum(np.sqrt(squared), threshold)
+            damping = pull / np.maximum(1 - pull, 1e-100)
+            lift = ratio(-(pull * excess).sum(axis=0), volumes @ damping) * active
+            # Rounding errors, spread over all vertices, would drown the distant ones.
+            lift[abs(lift) < noise] = 0
             momentum = age / (age + 3)
             moves = [
-                ops.advance(f[s], ahead[s], point[s], y[s], share, momentum, active, floor)
+                ops.advance(
+                    (f[s], ahead[s], point[s], y[s]),
+                    flat[s],
+                    (share, lift, momentum, active),
+                    floor,
+                )
                 for s, share in zip(self.blocks, pull, strict=True)
             ]
-            step, along = np.array(moves).transpose(1, 0, 2)
+            step, along, moved = np.swapaxes(moves, 0, 1)
             age = np.where(along.sum(axis=0) < 0, 0, age + 1)
-            # The weakest pull is the least that a step shrinks the error by.
-            active *= step.max(axis=0) > TOLERANCE * pull.min(axis=0)
+            # The error lies along the move, and a step is at least the pull's share of it.
+            rate = np.average(pull, axis=0, weights=moved + 1e-300)
+            done = (active > 0) & (
+                step.max(axis=0) <= np.maximum(TOLERANCE * rate, 8 * ops.PRECISION)
+            )
+            converged |= done & (rate > 1000 * ops.PRECISION)
+            active[done] = 0
             if not active.any():
                 break
-            self.laplacian.apply(ops, ahead, scratch, point)
-        share = pull[self.ranked]
-        return Solution(y, f, np.where(share < 1, ratio(share, 1 - share), np.inf), active == 0)
+            matrix.apply(ops, ahead, scratch, point)
+        held = pull[self.ranked] == 1
+        return Solution(f, np.where(held, np.inf, damping[self.ranked]), converged)
 
-    def relative_theta(self, ops: ModuleType, gradient: Floats) -> Floats:
+    def _relative_theta(self, ops: ModuleType, gradient: Floats) -> Floats:
         """A tenth of the ϑ that would hold the images at y, given the gradient L y."""
-        squares = [ops.dots(gradient[s], gradient[s]) for s in self.blocks]
-        critical = np.sqrt(squares / self.gamma[:, None])
-        least = np.min(critical, axis=0, where=critical > 0, initial=np.finfo(float).max)
+        squared = [ops.dots(gradient[s], gradient[s]) for s in self.blocks]
+        critical = np.sqrt(squared / self.gamma[:, None])
+        least = np.min(critical, axis=0, where=critical > 0, initial=1 + critical.max())
         return RELATIVE_THETA * np.where(critical[0] > 0, critical[0], least)
+
+    def _flat(self, y: Floats) -> Floats:
+        """Dv^½·1 on the component that holds most of the queries. L maps it to 0."""
+        labels = self.laplacian.components
+        mass = np.bincount(labels, y @ np.ones(y.shape[1], y.dtype), minlength=1)
+        return np.where(labels == mass.argmax(), self.laplacian.roots, 0)

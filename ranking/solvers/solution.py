@@ -6,12 +6,13 @@ import numpy as np
 
 from ranking.arrays import Floats, Mask
 
+SMALLEST_THETA = 1e-9  # below this, f no longer changes in the digits that are shown
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     """`L f + damping · (f − y) = 0` holds at the vertices of the kind that is ranked."""
 
-    y: Floats
     f: Floats
     damping: Floats  # for each column; infinite where f stays at y
     converged: Mask
