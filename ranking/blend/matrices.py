@@ -5,9 +5,12 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from ranking.arrays import Floats, Ints, Sparse, row, row_numbers
+from ranking.arrays import Floats, Ints, Mask, Sparse, row, row_numbers, sparse
 
 Matrix: TypeAlias = Sparse | Floats
+
+STOPS = 400  # at an effort of 1, a walk goes on from this many stops at most
+REACH = 16_000  # and from no more than lead along about this many links
 
 
 def dense(matrix: Matrix) -> Floats:
@@ -16,6 +19,27 @@ def dense(matrix: Matrix) -> Floats:
 
 def is_empty(matrix: Matrix) -> bool:
     return not (matrix.nnz if issparse(matrix) else matrix.any())
+
+
+def product(left: Matrix, right: Matrix) -> Floats:
+    """`left @ right.T` as an array, for a block of rows on the left."""
+    if issparse(left) and issparse(right):
+        used = np.unique(left.indices)
+        left, right = left[:, used], right[:, used]
+    return np.asarray(right @ dense(left.T)).T
+
+
+def walk(through: Matrix, onward: Sparse, efforts: Floats) -> Sparse:
+    """`through @ onward` by each row's strongest stops, at a cost that no hub can raise much."""
+    rows = []
+    for i, effort in enumerate(efforts):
+        stops, weights = cells(through, i)
+        order = best(weights, int(STOPS * effort) + 1)
+        order = order[np.lexsort((stops[order], -weights[order]))]
+        lengths = onward.indptr[stops[order] + 1] - onward.indptr[stops[order]]
+        order = order[lengths.cumsum() - lengths < REACH * effort]
+        rows.append((stops[order], weights[order]))
+    return from_rows(rows, onward.shape[0]) @ onward
 
 
 def cells(matrix: Matrix, index: int) -> tuple[Ints, Floats]:
@@ -77,3 +101,9 @@ def damped(matrix: Sparse, rows: float = 0.0, columns: float = 0.0) -> Sparse:
 def unit(matrix: Sparse) -> Sparse:
     """With rows of length 1, so that their products are cosines."""
     return scaled(matrix, inverse(powered(matrix, 2).sum(axis=1), 0.5))
+
+
+def one_hot(keys: Ints, known: Mask) -> Sparse:
+    """A row for each key and a column for each distinct one. Rows that are not known are empty."""
+    distinct, columns = np.unique(keys[known], return_inverse=True)
+    return sparse(np.flatnonzero(known), columns, (len(keys), len(distinct)))

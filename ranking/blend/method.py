@@ -102,13 +102,17 @@ class Blend:
         return Scores(from_rows(rows, allowed.shape[1]), explain, reasons, DIGITS, notes)
 
     def _weights(self, recipes: Sequence[Recipe]) -> dict[Recipe, Weights]:
-        found = {recipe: fitted(self.context, recipe) for recipe in recipes}
+        found = dict(map(self._usable, recipes))
         if self.on_priors:
             return {recipe: weights or Weights.prior(recipe) for recipe, weights in found.items()}
         learned = [weights for recipe, weights in found.items() if recipe.hide]
         if learned and not any(learned):
             return {}
         return {recipe: weights for recipe, weights in found.items() if weights}
+
+    def _usable(self, recipe: Recipe) -> tuple[Recipe, Weights | None]:
+        weights = fitted(self.context, recipe)
+        return self._usable(recipe.instead) if recipe.instead and not weights else (recipe, weights)
 
     def _account(
         self, block: Block, weights: dict[Recipe, Weights], allowed: Mask, k: int

@@ -1,18 +1,16 @@
-"""Finds a few hundred candidates for each query, at a cost that does not grow with the collection."""
+"""Finds a few hundred candidates for each query, at a bounded cost."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from graph.model import Kind
-from ranking.arrays import Floats, Ints, Mask, Sparse, row_numbers
-from ranking.blend.matrices import Matrix, best, cells, from_rows, is_empty
-from ranking.blend.recipe import Block, Recipe, Signal, per_graph
+from ranking.arrays import Floats, Ints, Mask, row_numbers
+from ranking.blend.evidence import transposed
+from ranking.blend.matrices import Matrix, best, cells, inverse, is_empty, walk
+from ranking.blend.recipe import Block, Recipe, Signal
 from ranking.hypergraph import Hypergraph
-from ranking.scoring import Context
 
-STOPS = 256  # a walk goes on from this many of its strongest stops at most
-REACH = 8_000  # and from no more than lead to about this many targets
 PER_OWNER = 2
 
 
@@ -62,7 +60,7 @@ def _tiers(block: Block, signals: Sequence[Signal], allowed: Mask) -> list[Mask]
     for signal in steering:
         reached = signal.through(block)
         if signal.onto:
-            reached = reached @ _onward(block.context, signal.onto)
+            reached = reached @ transposed(block.context, signal.onto)
         reaches[row_numbers(reached), reached.indices] += 1
     return [allowed & (reaches == count) for count in range(len(steering), -1, -1)]
 
@@ -72,22 +70,7 @@ def _reach(block: Block, signal: Signal, shares: Floats, depth: float) -> Matrix
     through = signal.through(block)
     if signal.onto is None:
         return through
-    onward = _onward(block.context, signal.onto)
-    rows = []
-    for i, share in enumerate(shares):
-        stops, weights = cells(through, i)
-        effort = depth / share if share else 0
-        order = best(weights, int(STOPS * effort) + 1)
-        order = order[np.lexsort((stops[order], -weights[order]))]
-        lengths = onward.indptr[stops[order] + 1] - onward.indptr[stops[order]]
-        order = order[lengths.cumsum() - lengths < REACH * effort]
-        rows.append((stops[order], weights[order]))
-    return from_rows(rows, onward.shape[0]) @ onward
-
-
-@per_graph
-def _onward(context: Context, onto: Callable[[Context], Matrix]) -> Sparse:
-    return onto(context).T.tocsr()
+    return walk(through, transposed(block.context, signal.onto), depth * inverse(shares))
 
 
 def _one_per_owner(graph: Hypergraph, images: Ints, values: Floats, count: int) -> Ints:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
+import numpy as np
+
 from graph.model import Kind
 from ranking.arrays import Floats, Mask, Sparse
 from ranking.blend.matrices import Matrix
@@ -63,6 +65,7 @@ class Recipe:
     hide: Callable[[Hypergraph, int], Split] | None = None  # None keeps the priors
     gate: Callable[[Block], Mask] | None = None  # queries by targets: no others are returned
     history: Callable[[Block], Floats] | None = None  # a count for each query; weights vary with it
+    instead: "Recipe | None" = None  # takes its place if there is too little to fit this one
 
 
 def per_graph(build: Callable[Concatenate[Context, P], T]) -> Callable[Concatenate[Context, P], T]:
@@ -93,3 +96,22 @@ def per_block(build: Callable[Concatenate[Block, P], T]) -> Callable[Concatenate
 def asked(block: Block, kind: Kind) -> Sparse:
     """A row for each query, with 1 at each of its vertices of this kind."""
     return indicator(block.graph, block.queries, kind)
+
+
+def asks(kind: Kind) -> Callable[[Hypergraph, Query], bool]:
+    """For `Recipe.applies`: whether a query has a vertex of this kind."""
+    return lambda _, query: bool(query.of(kind))
+
+
+def constant(
+    name: str, values: Callable[[Context], Floats], reason: str, prior: float = 0.0
+) -> Signal:
+    """A signal that is the same for every query, from a value for each target."""
+
+    def everyone(block: Block) -> Floats:
+        return np.ones((len(block.queries), 1), np.float32)
+
+    def column(context: Context) -> Floats:
+        return values(context).astype(np.float32)[:, None]
+
+    return Signal(name, everyone, per_graph(column), reason, prior=prior)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ranking.arrays import Floats, Ints
-from ranking.blend.matrices import dense, is_empty
+from ranking.blend.matrices import dense, is_empty, product
 from ranking.blend.recipe import Block, Recipe
 
 TRANSFORMS = 4
@@ -22,12 +22,12 @@ def measure(block: Block, recipe: Recipe, candidates: Ints) -> Floats:
         if is_empty(through := signal.through(block)):
             continue
         if signal.onto is None:
-            scores = dense(through[:, targets]).T
+            scores = dense(through[:, targets])
         elif not is_empty(onto := signal.onto(block.context)[targets]):
-            scores = onto @ dense(through.T)
+            scores = product(through, onto)
         else:
             continue
-        measured[rows, slots] = scores[columns, rows]
+        measured[rows, slots] = scores[rows, columns]
     return np.maximum(values, 0, out=values)
 
 
