@@ -1,0 +1,1 @@
+"""Personalised search: words to images, tensor models of tagging, and each user's topics."""
