@@ -17,37 +17,49 @@ from ranking.solvers import plain
 from ranking.solvers.laplacian import Laplacian
 from ranking.solvers.solution import Solution
 
-# A score well above the floor is right relative to itself. Squares of the lowest floor are still
-# floating-point numbers.
-FLOOR, LOWEST_FLOOR, WELL_ABOVE = 1e-10, 1e-130, 100
+# The solvers get each score right relative to itself, down to a floor.
+FLOOR = 1e-10
+WELL_ABOVE_FLOOR = 1e-8
+LOWEST_FLOOR = 1e-130  # its square is still a floating-point number
+
+# In cells of L: what a query costs at least, and the work that repays importing Numba.
+OVERHEAD = 50_000
+WORTH_COMPILED = 6_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Solved:
-    """The scores of a block, and for each query its solution and its column there."""
+class Column:
+    """One query's part of a solution, and the Laplacian's factor times its f."""
 
-    values: Floats
-    columns: list[tuple[Solution, int]]
+    f: Floats
+    hubs: Floats
+    damping: float
+    converged: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """A solver on a hypergraph, and the kind of vertex that it ranks."""
+
     graph: Hypergraph
     laplacian: Laplacian
     target: Kind
     solver: Callable[[ModuleType, Floats, float], Solution]
+    all_positive: bool  # whether each vertex that is connected to a query scores above 0
 
-    def solve(self, queries: Sequence[Query], allowed: Mask, k: int) -> Solved:
-        solved = self._solve(self._fastest(len(queries)), queries, FLOOR)
+    def solve(self, queries: Sequence[Query], allowed: Mask, k: int) -> tuple[Floats, list[Column]]:
+        """A row of scores and a column for each query."""
+        values, columns = self._in_panels(self._fastest(len(queries)), queries, FLOOR)
         for i, query in enumerate(queries):
-            if not self._settled(query, solved, i, allowed[i], k):
-                again = self._solve(plain, [query], LOWEST_FLOOR)
-                if not again.columns[0][0].converged.all():
+            if not self._is_settled(query, columns[i], values[i], allowed[i], k):
+                values = values.astype(np.float64, copy=False)
+                (values[i],), (columns[i],) = self._in_panels(plain, [query], LOWEST_FLOOR)
+                if not columns[i].converged:
                     raise HyperlensError("The solver did not converge. Try a larger --theta.")
-                values = solved.values.astype(np.float64, copy=False)
-                values[i], solved.columns[i] = again.values[0], again.columns[0]
-                solved = Solved(values, solved.columns)
-        return solved
+                values[i, values[i] < LOWEST_FLOOR] = 0
+                if self.all_positive:
+                    values[i] = np.maximum(values[i], LOWEST_FLOOR * self.connected(query))
+        return values, columns
 
     def connected(self, query: Query) -> Mask:
         """Which vertices of the ranked kind a path joins to the query."""
@@ -55,54 +67,62 @@ class Problem:
         starts = [vertex for kind in Kind for vertex in self._starts(query, kind)]
         return np.isin(labels[self.graph.span(self.target)], labels[starts])
 
+    def query_vectors(self, ops: ModuleType, queries: Sequence[Query]) -> Floats:
+        """y: the sum over a query's vertices q of 1 at q, and A(q, v) at each v of another kind."""
+        matrix, y = self.laplacian.matrix, ops.panel(len(self.laplacian.roots))
+        for kind in (kind for kind in Kind if any(query.of(kind) for query in queries)):
+            span = self.graph.span(kind)
+            own, hubs = y[span].copy(), ops.panel(matrix.factor.shape[0])
+            for i, query in enumerate(queries):
+                for vertex in self._starts(query, kind):
+                    own[vertex - span.start, i] += 1
+                    others, cells = row(matrix.direct, vertex)
+                    y[:, i][others] -= cells  # off the diagonal, A = −L
+                    edges, cells = row(matrix.back, vertex)
+                    hubs[:, i][edges] += cells
+            if hubs.any():
+                ops.products(eye_array(len(y), format="csr"), y, matrix.back, hubs, out=y)
+            y[span] = own
+        return y
+
     def _fastest(self, queries: int) -> ModuleType:
-        """The kernels, if the work repays importing Numba. Any query costs some 50,000 cells."""
-        if queries < 4 or queries * (self.laplacian.matrix.direct.nnz + 50_000) < 6_000_000:
+        work = queries * (self.laplacian.matrix.direct.nnz + OVERHEAD)
+        if queries < 4 or work < WORTH_COMPILED:  # a panel costs as much as a few single queries
             return plain
         from ranking.solvers import kernels
 
         return kernels
 
-    def _solve(self, ops: ModuleType, queries: Sequence[Query], floor: float) -> Solved:
+    def _in_panels(
+        self, ops: ModuleType, queries: Sequence[Query], floor: float
+    ) -> tuple[Floats, list[Column]]:
         values = np.empty((len(queries), self.graph.count(self.target)), ops.PRECISION.dtype)
+        factor = self.laplacian.matrix.factor
 
-        def solve_panel(start: int) -> Solution:
+        def solve(start: int) -> list[Column]:
             rows = slice(start, start + ops.COLUMNS)
-            solution = self.solver(ops, self._query_vectors(ops, queries[rows]), floor)
+            solution = self.solver(ops, self.query_vectors(ops, queries[rows]), floor)
+            hubs = ops.panel(factor.shape[0])
+            ops.product(factor, solution.f, hubs)
             ops.transpose(solution.f[self.graph.span(self.target)], values[rows])
-            return solution
+            return list(map(Column, solution.f.T, hubs.T, solution.damping, solution.converged))
 
         with ThreadPoolExecutor(ops.THREADS) as pool:
-            solutions = list(pool.map(solve_panel, range(0, len(queries), ops.COLUMNS)))
-        columns = [(solution, column) for solution in solutions for column in range(ops.COLUMNS)]
-        return Solved(values, columns[: len(queries)])
+            panels = pool.map(solve, range(0, len(queries), ops.COLUMNS))
+        return values, [column for panel in panels for column in panel][: len(queries)]
 
-    def _query_vectors(self, ops: ModuleType, queries: Sequence[Query]) -> Floats:
-        """y: 1 at each vertex q of a query, and A(q, v) at the vertices of other kinds."""
-        matrix, y = self.laplacian.matrix, ops.panel(len(self.laplacian.roots))
-        for kind in (kind for kind in Kind if any(query.of(kind) for query in queries)):
-            own, hubs = y[self.graph.span(kind)].copy(), ops.panel(matrix.factor.shape[0])
-            for column, query in enumerate(queries):
-                for vertex in self._starts(query, kind):
-                    own[vertex - self.graph.span(kind).start, column] += 1
-                    for panel, cells in ((y, matrix.direct), (hubs, matrix.back)):
-                        others, values = row(cells, vertex)
-                        panel[:, column][others] += values if panel is hubs else -values
-            if hubs.any():
-                ops.products(eye_array(len(y), format="csr"), y, matrix.back, hubs, out=y)
-            y[self.graph.span(kind)] = own
-        return y
-
-    def _starts(self, query: Query, kind: Kind) -> list[int]:
-        vertices = (self.graph.span(kind).start + number for number in query.of(kind))
-        return [vertex for vertex in vertices if self.laplacian.roots[vertex] > 0]
-
-    def _settled(self, query: Query, solved: Solved, row: int, allowed: Mask, k: int) -> bool:
+    def _is_settled(
+        self, query: Query, column: Column, values: Floats, allowed: Mask, k: int
+    ) -> bool:
         """Whether the best k allowed scores are all known, however small they are."""
-        solution, column = solved.columns[row]
-        if not solution.converged[column]:
+        if not column.converged:
             return False
-        known = np.count_nonzero((solved.values[row] > WELL_ABOVE * FLOOR) & allowed)
-        if known >= k or np.isinf(solution.damping[column]):
+        known = np.count_nonzero((values > WELL_ABOVE_FLOOR) & allowed)
+        if known >= k or np.isinf(column.damping):
             return True
         return bool(known >= np.count_nonzero(self.connected(query) & allowed))
+
+    def _starts(self, query: Query, kind: Kind) -> list[int]:
+        """The query's vertices of one kind, but for those in no hyperedge."""
+        vertices = (self.graph.span(kind).start + number for number in query.of(kind))
+        return [vertex for vertex in vertices if self.laplacian.roots[vertex] > 0]

@@ -64,9 +64,8 @@ class Qgso:
             age = np.where(along.sum(axis=0) < 0, 0, age + 1)
             # The error lies along the move, and a step is at least the pull's share of it.
             rate = np.average(pull, axis=0, weights=moved + 1e-300)
-            done = (active > 0) & (
-                step.max(axis=0) <= np.maximum(TOLERANCE * rate, 8 * ops.PRECISION)
-            )
+            small = np.maximum(TOLERANCE * rate, 8 * ops.PRECISION)
+            done = (active > 0) & (step.max(axis=0) <= small)
             converged |= done & (rate > 1000 * ops.PRECISION)
             active[done] = 0
             if not active.any():

@@ -1,4 +1,4 @@
-"""What a solver gives back for one panel of queries."""
+"""What the two solvers share."""
 
 from dataclasses import dataclass
 
@@ -11,10 +11,10 @@ SMALLEST_THETA = 1e-9  # below this, f no longer changes in the digits that are 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """`L f + damping · (f − y) = 0` holds at the vertices of the kind that is ranked."""
+    """A panel of scores. `L f + damping · (f − y) = 0` holds at the kind that is ranked."""
 
     f: Floats
-    damping: Floats  # for each column; infinite where f stays at y
+    damping: Floats  # for each column; infinite where f is held at y
     converged: Mask
 
 
