@@ -31,34 +31,40 @@ OPTIONAL CALL (start) {
 }
 RETURN start, path"""
 
-# One hyperedge from the user and two from the image meet in the middle. A hyperedge of over 50
-# members says little about any two of them, and is passed over.
+# From one member of a hyperedge to another. A hyperedge of over 50 says little about any two of
+# them, and a Location is shown as a link to its place.
+_STEP = """((a:Vertex)<-[:HAS_MEMBER]-(e)-[:HAS_MEMBER]->(b:Vertex)
+      WHERE COUNT { (e)-->() } <= 50 AND (NOT e:Location OR a:GeoCluster OR b:GeoCluster))"""
+
+# One step from the user and two from the image meet in the middle. Of the paths that end in each
+# kind of hyperedge, the two shortest are kept, through the least common vertices.
 _PATHS = """\
-MATCH (user:User:Vertex {id: $user}), (image:Image:Vertex {id: $image})
+MATCH (user:User:Vertex {id: $user})
+MATCH (image:Image:Vertex {id: $image})
 OPTIONAL CALL (user, image) {
   CALL (user, image) {
-    MATCH mine = (user)((:Vertex)<-[:HAS_MEMBER]-(e WHERE COUNT { (e)-->() } <= 50)
-                        -[:HAS_MEMBER]->(:Vertex)){0,1}(middle)
-    RETURN middle, mine, null AS its LIMIT 10000
+    MATCH mine = (user)$step{0,1}(middle)
+    RETURN middle, mine, null AS far, null AS last LIMIT 10000
     UNION ALL
-    MATCH last = (near)<-[:HAS_MEMBER]-(e WHERE COUNT { (e)-->() } <= 50)-[:HAS_MEMBER]->(image)
+    MATCH last = (image)$step{1}(near)
     WITH near, last LIMIT 2000
     WITH near, collect(last)[0] AS last LIMIT 100
     CALL (near) {
-      MATCH far = (near)((:Vertex)<-[:HAS_MEMBER]-(e WHERE COUNT { (e)-->() } <= 50)
-                         -[:HAS_MEMBER]->(:Vertex)){0,1}(middle)
+      MATCH far = (near)$step{0,1}(middle)
       RETURN middle, far LIMIT 100
     }
     WITH * WHERE middle <> image AND (near = middle OR NOT user IN [near, middle])
-    RETURN middle, null AS mine, [far, last] AS its
+    RETURN middle, null AS mine, far, last
   }
-  WITH middle, mine, its ORDER BY length(mine)
-  WITH middle, collect(mine)[0] AS mine, collect(its) AS ways WHERE mine IS NOT NULL
-  UNWIND ways AS its
-  WITH nodes(its[1])[0] AS near, [mine] + its AS path, length(mine) + length(its[0]) AS steps
-  ORDER BY steps
-  WITH near, collect(path)[0] AS path, min(steps) AS steps
-  RETURN path ORDER BY steps, COUNT { (near)<--() } LIMIT 8
+  WITH middle, collect(mine)[0] AS mine, collect([far, last]) AS ways WHERE mine IS NOT NULL
+  UNWIND [way IN ways WHERE way[0] IS NOT NULL] AS way
+  WITH [mine] + way AS path, nodes(way[1])[1] AS edge, nodes(way[1])[2] AS near,
+       length(mine) + length(way[0]) AS steps
+  ORDER BY steps, COUNT { (near)<--() }
+  WITH edge, near, collect(path)[0] AS path
+  WITH labels(edge) AS kind, collect(path)[..2] AS paths
+  UNWIND paths AS path
+  RETURN path
 }
 RETURN user, image, path"""
 
@@ -71,7 +77,7 @@ def style() -> str:
 def ready_query(user: str | None = None, image: str | None = None) -> str:
     """The paths between a user and an image, or what surrounds one of them, or any vertex."""
     if user is not None and image is not None:
-        return Template(_PATHS).substitute(user=_literal(user), image=_literal(image))
+        return Template(_PATHS).substitute(user=_literal(user), image=_literal(image), step=_STEP)
     for kind, id in ((Kind.USER, user), (Kind.IMAGE, image)):
         if id is not None:
             return f"MATCH (start:{kind.label}:Vertex {{id: {_literal(id)}}})\n{_AROUND}"

@@ -6,6 +6,7 @@ It is in Web Mercator at a whole zoom level, so that tiles fit it if the reader 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -68,25 +69,31 @@ def chart(results: Sequence[Result], own: Sequence[Result] = ()) -> Chart | None
 
     def pixels(points: Points) -> Points:
         offsets = points - centre
-        offsets[:, 0] = (offsets[:, 0] + 0.5) % 1 - 0.5
+        offsets[:, 0] -= offsets[:, 0].round()  # the short way round
         return np.round(offsets * world + SIZE / 2, 1)
 
     pins = _pins(placed, pixels(_positions(placed)))
-    known = towns()
-    spots = pixels(_mercator(known["lat"], known["lon"]))
-    inside = _inside(spots)
-    near = known.with_columns(x=spots[:, 0], y=spots[:, 1]).filter(inside)
-    largest = near.sort("population", descending=True, maintain_order=True).head(200)
-    places = [Mark(p.x, p.y + 5, name) for p in pins if (name := _place_name(p.results[0]))]
+    town_names, town_points = _towns()
+    spots = pixels(town_points)
+    inside = np.flatnonzero(_inside(spots))
+    names = [(p.x, p.y, p.results[0].place or p.results[0].name) for p in pins]
+    names += [(*spots[town].tolist(), town_names[town]) for town in inside[:200]]
     mine = pixels(_positions(own))
     return Chart(
         pins=pins,
         own=mine[_inside(mine)].tolist(),
         dots=(np.unique(spots[inside] // DOT_GRID, axis=0).astype(int) * DOT_GRID).tolist(),
-        names=_legible(places + list(map(Mark._make, largest["x", "y", "name"].rows())), pins),
+        names=_legible([Mark(x, y, text) for x, y, text in names if text], pins),
         tiles=_tiles(centre * world - SIZE / 2, zoom),
         scale=_scale(math.tau * EARTH_RADIUS / world / math.cosh(math.tau * (0.5 - centre[1]))),
     )
+
+
+@cache
+def _towns() -> tuple[list[str], Points]:
+    """Names and positions, the largest town first."""
+    known = towns().sort("population", descending=True, maintain_order=True)
+    return known["name"].to_list(), _mercator(known["lat"], known["lon"])
 
 
 def _mercator(lat: ArrayLike, lon: ArrayLike) -> Points:
@@ -113,10 +120,6 @@ def _inside(points: Points) -> NDArray[np.bool_]:
     return np.asarray(((points > 0) & (points < SIZE)).all(axis=1))
 
 
-def _place_name(result: Result) -> str | None:
-    return result.place or result.name
-
-
 def _pins(results: Sequence[Result], points: Points) -> list[Pin]:
     pins: list[Pin] = []
     for result, (x, y) in zip(results, points.tolist(), strict=True):
@@ -128,17 +131,17 @@ def _pins(results: Sequence[Result], points: Points) -> list[Pin]:
 
 
 def _legible(names: Sequence[Mark], pins: Sequence[Pin]) -> list[Mark]:
-    """The first names that fit under their points, clear of the pins, the scale and each other."""
-    taken: list[Box] = [(p.x - p.width / 2, p.y - 11, p.x + p.width / 2, p.y + 8) for p in pins]
+    """The first names that fit by their points, clear of the pins, the scale and each other."""
+    taken: list[Box] = [(p.x - p.width / 2, p.y - 11, p.x + p.width / 2, p.y + 11) for p in pins]
     taken.append((0, SIZE - 36, 130, SIZE))
     kept: dict[str, Mark] = {}
-    for x, y, text in names:
-        half = 3.2 * len(text) + 4
-        left, top, right, bottom = box = (x - half, y + 4, x + half, y + 22)
+    for (x, y, text), drop in product(names, (1, 12, -27)):
+        half = 3.3 * len(text) + 4
+        left, top, right, bottom = box = (x - half, y + drop, x + half, y + drop + 15)
         clear = all(right < a or c < left or bottom < b or d < top for a, b, c, d in taken)
-        if clear and left > 0 and max(right, bottom) < SIZE and text not in kept:
+        if clear and min(box) > 0 and max(box) < SIZE and text not in kept:
             taken.append(box)
-            kept[text] = Mark(x, y + 17, text)
+            kept[text] = Mark(x, round(bottom - 3, 1), text)
     return list(kept.values())[:MAX_NAMES]
 
 
