@@ -16,8 +16,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-suggest = typer.Typer(help="Suggest tags, friends, groups or places.", no_args_is_help=True)
-db = typer.Typer(help="Start, stop or inspect the local Neo4j.", no_args_is_help=True)
+suggest = typer.Typer(
+    help="Suggest tags, friends, groups or places.",
+    epilog="Example: hyperlens suggest tags --image 7",
+    no_args_is_help=True,
+)
+db = typer.Typer(
+    help="Start, stop or inspect the local Neo4j.",
+    epilog="Example: hyperlens db status",
+    no_args_is_help=True,
+)
 
 
 def _show_version(wanted: bool) -> None:
@@ -29,6 +37,8 @@ def _show_version(wanted: bool) -> None:
 
 
 @app.callback()
+@suggest.callback()
+@db.callback()
 def _before(
     home: HomeFlag = None,
     version: Annotated[
@@ -51,10 +61,5 @@ _add(app, "Explore", exploring.cypher, exploring.browse, exploring.info)
 _add(app, "Manage", leaving.export, leaving.forget, server.doctor)
 _add(suggest, None, asking.tags, asking.friends, asking.groups, asking.place)
 _add(db, None, server.start, server.stop, server.status)
-app.add_typer(
-    suggest,
-    name="suggest",
-    rich_help_panel="Ask",
-    epilog="Example: hyperlens suggest tags --image 7",
-)
-app.add_typer(db, name="db", rich_help_panel="Manage", epilog="Example: hyperlens db status")
+app.add_typer(suggest, name="suggest", rich_help_panel="Ask")
+app.add_typer(db, name="db", rich_help_panel="Manage")
