@@ -15,7 +15,7 @@ LONGEST_ID, LONGEST_TAG = 2000, 500  # bytes
 _ROWS_SHOWN = 10
 _MEMBER = f"(?s)^({'|'.join(Kind)}):."
 _NO_WORD = r"[\p{P}\p{Cc}\p{Cf}\s]*$"
-_RESERVED = [*Kind, "vertex", "hyperedge", "hyperlens", "topic"]
+_RESERVED = [*map(str, Kind), "vertex", "hyperedge", "hyperlens", "topic"]
 _PAIRS = {
     "friends": ("user", "friend"),
     "follows": ("user", "followed"),

@@ -29,9 +29,16 @@ def span(snapshot: Snapshot, kind: Kind) -> slice:
 def rows_of(snapshot: Snapshot, kind: Kind, ids: pl.Series) -> pl.Series:
     """The row of each id among the vertices, or null."""
     rows = span(snapshot, kind)
-    known = snapshot.vertices[rows].select("id").with_row_index("row", rows.start)
-    found = ids.cast(pl.String).to_frame("id").join(known, "id", "left", maintain_order="left")
-    return found["row"].alias(ids.name)
+    known, ids = snapshot.vertices["id"][rows], ids.cast(pl.String)
+    if len(ids) * 20 < len(known):  # too few to pay for a hash table
+        at: pl.Series = known.search_sorted(ids).clip(upper_bound=len(known) - 1)
+        return (at + rows.start).set(known[at].ne_missing(ids), None).alias(ids.name)
+    numbered = known.to_frame().with_row_index("row", rows.start)
+    return (
+        ids.to_frame("id")
+        .join(numbered, "id", "left", maintain_order="left")["row"]
+        .alias(ids.name)
+    )
 
 
 def ids_at(snapshot: Snapshot, rows: Ints) -> pl.Series:
@@ -48,11 +55,13 @@ def flat(hyperedges: pl.DataFrame) -> tuple[Ints, Ints]:
 
 def member_of_kind(snapshot: Snapshot, hyperedges: pl.DataFrame, kind: Kind) -> Ints:
     """Each hyperedge's member of this kind, or -1."""
-    edges, members = flat(hyperedges)
-    rows = span(snapshot, kind)
-    wanted = (members >= rows.start) & (members < rows.stop)
+    members, rows = hyperedges["members"].explode().to_numpy(), span(snapshot, kind)
+    wanted = np.flatnonzero((members >= rows.start) & (members < rows.stop))
+    ends = hyperedges["members"].list.len().cum_sum().to_numpy()
+    if len(wanted) == len(ends) and (wanted < ends).all() and (wanted[1:] >= ends[:-1]).all():
+        return members[wanted].astype(np.int64)  # one in each, as is usual
     found = np.full(hyperedges.height, -1, np.int64)
-    found[edges[wanted]] = members[wanted]
+    found[flat(hyperedges)[0][wanted]] = members[wanted]
     return found
 
 
@@ -80,11 +89,17 @@ def add_vertices(snapshot: Snapshot, new: pl.DataFrame) -> Snapshot:
     """Put vertices that are not there yet in their sorted places."""
     if new.is_empty():
         return snapshot
-    both = pl.concat([snapshot.vertices, conform(new, VERTICES)])
-    order = both.select(pl.arg_sort_by("kind", "id")).to_series()
-    rows = np.empty(both.height, np.uint32)
-    rows[order.to_numpy()] = np.arange(both.height)
-    return replace(snapshot, vertices=both[order], hyperedges=_renumber(snapshot.hyperedges, rows))
+    new, old = conform(new, VERTICES).sort("kind", "id"), snapshot.vertices
+    places = []
+    for kind in Kind:
+        rows = span(snapshot, kind)
+        places.append(old["id"][rows].search_sorted(new.filter(kind=kind.value)["id"]) + rows.start)
+    before = pl.concat(places).cast(pl.Int64).to_numpy()
+    order = np.insert(np.arange(old.height), before, np.arange(new.height) + old.height)
+    hyperedges = _renumber(
+        snapshot.hyperedges, np.flatnonzero(order < old.height).astype(np.uint32)
+    )
+    return replace(snapshot, vertices=pl.concat([old, new])[order], hyperedges=hyperedges)
 
 
 def drop_vertices(snapshot: Snapshot, gone: Mask) -> Snapshot:
@@ -117,7 +132,7 @@ def _renumber(hyperedges: pl.DataFrame, rows: Ints) -> pl.DataFrame:
 
 def set_properties(snapshot: Snapshot, rows: pl.Series | Ints, values: pl.DataFrame) -> Snapshot:
     """Give the vertices in `rows` the columns of `values`, nulls included."""
-    if values.is_empty():
+    if values.equals(snapshot.vertices.select(values.columns)[rows]):
         return snapshot
     source = np.arange(snapshot.vertices.height)
     source[np.asarray(rows)] = np.arange(values.height) + snapshot.vertices.height
@@ -174,6 +189,7 @@ def of_relation(snapshot: Snapshot, relation: Relation) -> Mask:
 
 def member_lists(keys: Ints, members: Ints) -> pl.DataFrame:
     """Each `key` with its distinct `members`, both ascending."""
-    pairs = np.unique(keys.astype(np.int64) << 32 | members.astype(np.int64))
+    pairs = np.sort(keys.astype(np.int64) << 32 | members.astype(np.int64))
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
     frame = pl.DataFrame({"key": pairs >> 32, "members": pairs.astype(np.uint32)})
     return frame.group_by("key", maintain_order=True).agg("members")

@@ -17,7 +17,7 @@ from graph.text import clean_tag
 from loaders import edits, manifest
 from loaders.derived.geoclusters import NAMED, places_of
 from loaders.merging.hyperedges import RELATIONS
-from loaders.merging.vertices import DESCRIPTIONS
+from loaders.merging.vertices import DESCRIPTIONS, MENTIONED
 from loaders.tables import BY_HAND, COLUMNS, KINDS, REQUIRED, table
 from loaders.tabular.reader import table_files
 from loaders.visual import embeddings
@@ -28,7 +28,6 @@ _PLAIN = pl.col("weight").is_null() & pl.col("at").is_null()
 def export(snapshot: Snapshot, folder: Path) -> dict[str, int]:
     """Write the folder, or renew an earlier export in it, and count the rows of each table."""
     frames = to_tables(snapshot)
-    undescribed = snapshot.vertices.filter(~pl.col("origin").is_in(DESCRIPTIONS).fill_null(False))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if table_files(folder) and not (folder / manifest.FILE).exists():
@@ -36,12 +35,20 @@ def export(snapshot: Snapshot, folder: Path) -> dict[str, int]:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".export-") as draft:
             for name, frame in frames.items():
                 frame.write_parquet(Path(draft, f"{name}.parquet"))
-            manifest.write(Path(draft), replace(snapshot, vertices=undescribed))
+            manifest.write(Path(draft), replace(snapshot, vertices=_unsaid(snapshot)))
             for file in sorted(Path(draft).iterdir()):
                 file.replace(folder / file.name)
     except (FileExistsError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot export to the folder {folder}: {error.strerror}.") from error
     return {name: frame.height for name, frame in frames.items()}
+
+
+def _unsaid(snapshot: Snapshot) -> pl.DataFrame:
+    """The vertices that the tables would not bring back as they are."""
+    properties = pl.exclude("kind", "id", "origin", "variant_of")
+    is_bare = (pl.col("origin") == MENTIONED) & pl.all_horizontal(properties.is_null())
+    is_used = pl.Series(edits.in_use(snapshot, snapshot.hyperedges))
+    return snapshot.vertices.remove(pl.col("origin").is_in(DESCRIPTIONS) | (is_bare & is_used))
 
 
 def to_tables(snapshot: Snapshot) -> dict[str, pl.DataFrame]:

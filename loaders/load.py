@@ -5,7 +5,6 @@ import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -13,13 +12,13 @@ from graph.home import Home
 from graph.model import Settings
 from graph.shelf import replacing
 from graph.snapshot import Snapshot
+from graph.store import Changes, Store
 from loaders.checks import checked
 from loaders.merge import MergeOptions, merge_and_count
+from loaders.merging.sync import ask
 from loaders.sources import read
 from loaders.tables import BadRow, ReadOptions, Tables, table
-
-if TYPE_CHECKING:
-    from graph.store import Changes, Store
+from loaders.visual.links import link
 
 BAD_ROWS_FILE = "bad-rows.csv"
 
@@ -33,25 +32,25 @@ class LoadReport:
     bad_rows: int
     bad_rows_file: Path | None
     settings: Settings
-    changes: "Changes"
+    changes: Changes
 
 
 def load(
-    store: "Store",
+    store: Store,
     home: Home,
     sources: Sequence[Path] | Tables,
     reading: ReadOptions | None = None,
     merging: MergeOptions | None = None,
     visual: bool = True,
 ) -> LoadReport:
-    from loaders.visual.links import link
-
     options = merging or MergeOptions()
     tables = (
         checked(sources, "the tables") if isinstance(sources, Tables) else read(sources, reading)
     )
     embeddings = table("embeddings", tables.frames.get("embeddings", pl.DataFrame()))
     bad_rows_file = _keep_bad_rows(home, tables.bad_rows)
+    if options.sync and tables.bad_rows:
+        ask(options.confirm, f"--sync would treat the skipped rows in {bad_rows_file} as removed.")
     outcomes = []
 
     def change(stored: Snapshot) -> Snapshot:

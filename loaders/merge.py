@@ -45,7 +45,7 @@ class MergeOptions:
 
     def settings(self, stored: Settings) -> Settings:
         given = {f.name: v for f in fields(stored) if (v := getattr(self, f.name)) is not None}
-        return replace(stored, **({"places": None} if self.place_size else {}) | given)
+        return replace(replace(stored, places=None) if self.place_size else stored, **given)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,8 +22,8 @@ def update_geoclusters(snapshot: Snapshot, placed: pl.DataFrame | None, afresh: 
     named = places_of(snapshot, locations & edits.from_origins(snapshot, NAMED))
     if placed is not None:
         images = edits.rows_of(snapshot, Kind.IMAGE, placed["image"]).to_numpy()
-        places = edits.rows_of(snapshot, Kind.PLACE, placed["place"])
-        named[images] = places.cast(pl.Int64).fill_null(-1).to_numpy()
+        given = edits.rows_of(snapshot, Kind.PLACE, placed["place"])
+        named[images] = given.cast(pl.Int64).fill_null(-1).to_numpy()
     old = places_of(snapshot, locations & edits.from_origins(snapshot, CLUSTERED))
     points = unit_vectors(snapshot.vertices["lat"].to_numpy(), snapshot.vertices["lon"].to_numpy())
     is_image = (snapshot.vertices["kind"] == Kind.IMAGE.value).to_numpy()

@@ -15,7 +15,7 @@ COLUMNS = np.array([[x, y, 0] for x in (0, -1, 1) for y in (0, -1, 1)]) @ _STRID
 
 
 def cell_keys(points: Array, side: float) -> Array:
-    return np.floor(points / max(side, 1e-10)).astype(np.int64) @ _STRIDES
+    return np.asarray(np.floor(points / max(side, 1e-10)).astype(np.int64) @ _STRIDES)
 
 
 def reachable(points: Array, seeds: Array, hop: float) -> Array:

@@ -13,7 +13,8 @@ from loaders.derived.towns import towns
 _FARTHEST_TOWN = 60_000  # metres
 _IN_TOWN = 300
 _TAGS_TRIED = 4
-_LEAST_SCORE = 0.5  # one of a tag's two uses, or five of its fifty
+_LEAST_SHARE = 1 / 8  # of a tag's uses, counting a person once in each place
+_LEAST_SCORE = 0.5  # that share times the people: one of a tag's two uses, or two of its eight
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 _WORD = r"^\p{L}[\p{L}\p{M} '-]{1,29}$"  # leaves out dates, camera models and machine tags
 
@@ -65,8 +66,9 @@ def _best_tags(snapshot: Snapshot, places: edits.Ints) -> dict[int, list[str]]:
         uses.group_by("pair")
         .agg(people=pl.col("user").n_unique(), images=pl.len())
         .with_columns(place=pl.col("pair") // 2**32, tag=pl.col("pair") % 2**32)
-        .with_columns(score=people**2 / people.sum().over("tag"))
-        .filter(pl.col("score") >= _LEAST_SCORE)
+        .with_columns(share=people / people.sum().over("tag"))
+        .with_columns(score=people * pl.col("share"))
+        .filter(pl.col("score") >= _LEAST_SCORE, pl.col("share") >= _LEAST_SHARE)
         .sort("score", images, "tag", descending=[True, True, False])
         .group_by("place", maintain_order=True)
         .head(_TAGS_TRIED)

@@ -70,9 +70,13 @@ def ask_if_much(
         if (lost := min(with_new[name] - after[name], before[name]))
         > before[name] * LARGEST_UNASKED
     ]
-    warning = f"--sync would remove {' and '.join(losses)}."
-    if losses and not (confirm and confirm(warning)):
-        raise InputError(f"{warning} Nothing was changed. If the tables are whole, add --yes.")
+    if losses:
+        ask(confirm, f"--sync would remove {' and '.join(losses)}.")
+
+
+def ask(confirm: Confirm | None, warning: str) -> None:
+    if not (confirm and confirm(warning)):
+        raise InputError(f"{warning} Nothing was changed. If that is meant, add --yes.")
 
 
 def _sizes(snapshot: Snapshot) -> Counter[str]:

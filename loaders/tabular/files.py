@@ -15,8 +15,8 @@ import numpy as np
 import polars as pl
 
 from graph.errors import InputError
-from loaders.tables import COLUMNS, BadRow, ReadOptions
-from loaders.tabular.headers import match
+from loaders.tables import BadRow, ReadOptions
+from loaders.tabular.headers import known_names, plain
 
 LONGEST_ROW = 2 * 2**20  # bytes
 LARGEST_TEXT = 4 * 2**30
@@ -123,10 +123,11 @@ def _find_header(text: str, options: ReadOptions) -> tuple[int, str, list[str]]:
         for mark in ",;\t|"
     ]
 
+    known = known_names(options.columns)
+
     def merit(candidate: tuple[int, str, list[str]]) -> tuple[int, bool]:
-        cells = candidate[2]
-        known = max(len(match(name, cells, options.columns)) for name in COLUMNS)
-        return known, len(cells) > 1 and candidate[0] == candidates[0][0]
+        at, _, cells = candidate
+        return len(known.intersection(map(plain, cells))), len(cells) > 1 and at == candidates[0][0]
 
     return max(candidates, key=merit, default=(0, ",", []))
 
@@ -142,7 +143,8 @@ def _split(body: str, separator: str) -> Split:
 def _split_quoted(body: str, separator: str) -> Split:
     """Python's parser, as it tells the line of each row and goes on after a broken one."""
     reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
-    lines, counts, broken, batches, line = [], [], [], [], 0
+    lines, counts, batches, line = [], [], [], 0
+    broken: list[int] = []
     while True:
         cells: list[str] = []
         start = line

@@ -54,13 +54,23 @@ def plain(header: str) -> str:
     return re.sub(r"[\W_]", "", header.casefold())
 
 
+def _spellings(column: str) -> list[str]:
+    usual = [plain(column), *_USUAL.get(column, "").split()]
+    return [form for word in usual for form in (word, f"{word}id")]
+
+
+def known_names(chosen: Mapping[str, str]) -> set[str]:
+    """Every header that some table would use, in its plain form."""
+    usual = (name for columns in COLUMNS.values() for c in columns for name in _spellings(c))
+    return {"id", *usual, *map(plain, chosen.values())} - {""}
+
+
 def match(name: str, header: Sequence[str], chosen: Mapping[str, str]) -> Headers:
     """The columns of the table `name` that `header` has. Those `chosen` by the user come first."""
     free = {plain(cell): at for at, cell in reversed(list(enumerate(header))) if plain(cell)}
     found = {c: free.pop(key) for c in COLUMNS[name] if (key := plain(chosen.get(c, ""))) in free}
     for column in COLUMNS[name]:
-        usual = [plain(column), *_USUAL.get(column, "").split()]
-        spellings = [form for word in usual for form in (word, f"{word}id")]
+        spellings = _spellings(column)
         # In a table of photos, a bare `id` says more than a `guid`, but less than a `photo_id`.
         spellings[6:6] = ["id"] * (_KEYS.get(name) == column)
         best = next((spelling for spelling in spellings if spelling in free), None)

@@ -11,10 +11,12 @@ from graph.progress import step
 from graph.snapshot import TIME
 from loaders import manifest
 from loaders.checks import checked
-from loaders.tables import COLUMNS, BadRow, ReadOptions, Tables
+from loaders.tables import COLUMNS, KINDS, BadRow, ReadOptions, Tables
 from loaders.tabular import dates, values
 from loaders.tabular.files import FORMATS, Sheet, suffix, text_of
 from loaders.tabular.headers import Headers, identify, named_table, plain
+
+_REMARK = r"(?i)^((grand )?totals?:?|sum|```|# .*|\(\d+ rows?\))$"
 
 
 def recognises(path: Path) -> bool:
@@ -92,7 +94,7 @@ def _parse(
     texts = [column for column in found if cells[column].dtype == pl.String]
     if len(texts) > 1:  # files that were joined end to end repeat their header
         cells = cells.filter(~pl.all_horizontal(pl.col(c).eq_missing(headers[c]) for c in texts))
-    rows = cells.select("line", fault=pl.lit(None, pl.String)).head(cells.height)
+    rows = cells.select("line", fault=_remarks(name, texts))
     notes = []
     for column, header in headers.items():
         given, dtype = cells[column], COLUMNS[name][column]
@@ -126,6 +128,14 @@ def _parse(
     return rows, ", ".join(notes)
 
 
+def _remarks(name: str, texts: list[str]) -> pl.Expr:
+    """A total or a comment under a table of vertices would pass for one more id."""
+    key, *others = [c for c in COLUMNS[name] if COLUMNS[name][c] == pl.String]
+    alone = [pl.col(c).fill_null("") == "" for c in others if c in texts]
+    is_remark = pl.col(key).str.contains(_REMARK) if key in texts and alone else pl.lit(False)
+    return pl.when(is_remark, *alone).then(pl.lit("it is a total or a remark, and not a row"))
+
+
 def _without_blanks(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
     if cells.dtype != pl.String:
         return cells
@@ -142,7 +152,8 @@ def _convert(
 ) -> tuple[pl.Series, str, str]:
     """A column's values, a remark on how they were read, and what a cell has to be."""
     if dtype == pl.String:
-        return cells, "", ""
+        is_numeral = column in KINDS and cells.str.ends_with(".0").all() and cells.count()
+        return cells, " (ids are text, so their .0 stays)" if is_numeral else "", ""
     if column == "members":
         return values.listed(cells, ";"), "", ""
     if column == "vector":
@@ -155,7 +166,11 @@ def _convert(
     if dtype == TIME:
         order = options.date_order or dates.order_of(cells)
         fix = "" if order else ", or does not tell day from month (give --date-order dmy or mdy)"
-        return dates.times(cells, order), f" ({order})" if order else "", f"a date{fix}"
+        return (
+            dates.times(cells, order),
+            f" ({order})" if order else "",
+            f"a date like 2010-05-07{fix}",
+        )
     if dtype == pl.Boolean:
         return values.flag(cells, plain(header)), "", "true or false"
     if dtype == pl.Int64:
