@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 SUFFIXES = (".graphml", ".gexf")
-MAX_FILE_LINKS = 1_500_000
+MAX_FILE_LINKS = 1_200_000  # networkx takes about 3 kB a link to write a file
 
 _NOT_XML = [chr(code) for code in (*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF)]
 Rows = NDArray[np.integer[Any]]

@@ -21,6 +21,7 @@ SIZE, MARGIN, TILE = 400, 28, 256  # pixels
 MAX_ZOOM, MAX_LATITUDE = 14, 85
 PIN_REACH = 28  # results closer than this share a pin
 MAX_NAMES, DOT_GRID = 12, 4
+TOWN_REACH = 10_000  # metres around each town are drawn as land
 
 Points = NDArray[np.float64]
 Box = tuple[float, float, float, float]  # left, top, right, bottom
@@ -53,6 +54,7 @@ class Chart:
     pins: list[Pin]
     own: list[tuple[float, float]]
     dots: list[tuple[float, float]]  # towns, which together outline the land
+    reach: int  # of the land around a dot
     names: list[Mark]
     tiles: list[Mark]  # each tile's corner, and its "zoom/x/y"
     scale: tuple[float, str]  # the bar's length and label
@@ -66,26 +68,29 @@ def chart(results: Sequence[Result], own: Sequence[Result] = ()) -> Chart | None
         return None
     centre, zoom = _frame(_positions(placed))
     world = TILE * 2**zoom
+    metres_per_pixel = math.tau * EARTH_RADIUS / world / math.cosh(math.tau * (0.5 - centre[1]))
+    reach = max(3, round(TOWN_REACH / metres_per_pixel))
 
     def pixels(points: Points) -> Points:
-        offsets = points - centre
+        offsets: Points = points - centre
         offsets[:, 0] -= offsets[:, 0].round()  # the short way round
         return np.round(offsets * world + SIZE / 2, 1)
 
     pins = _pins(placed, pixels(_positions(placed)))
     town_names, town_points = _towns()
     spots = pixels(town_points)
-    inside = np.flatnonzero(_inside(spots))
+    near = np.flatnonzero(_inside(spots, reach))
     names = [(p.x, p.y, p.results[0].place or p.results[0].name) for p in pins]
-    names += [(*spots[town].tolist(), town_names[town]) for town in inside[:200]]
+    names += [(*spots[town].tolist(), town_names[town]) for town in near[:200]]
     mine = pixels(_positions(own))
     return Chart(
         pins=pins,
         own=mine[_inside(mine)].tolist(),
-        dots=(np.unique(spots[inside] // DOT_GRID, axis=0).astype(int) * DOT_GRID).tolist(),
+        dots=(np.unique(spots[near] // DOT_GRID, axis=0).astype(int) * DOT_GRID).tolist(),
+        reach=reach,
         names=_legible([Mark(x, y, text) for x, y, text in names if text], pins),
         tiles=_tiles(centre * world - SIZE / 2, zoom),
-        scale=_scale(math.tau * EARTH_RADIUS / world / math.cosh(math.tau * (0.5 - centre[1]))),
+        scale=_scale(metres_per_pixel),
     )
 
 
@@ -116,8 +121,8 @@ def _frame(points: Points) -> tuple[Points, int]:
     return corner + extent / 2, min(math.floor(zoom), MAX_ZOOM)
 
 
-def _inside(points: Points) -> NDArray[np.bool_]:
-    return np.asarray(((points > 0) & (points < SIZE)).all(axis=1))
+def _inside(points: Points, margin: int = 0) -> NDArray[np.bool_]:
+    return np.asarray(((points > -margin) & (points < SIZE + margin)).all(axis=1))
 
 
 def _pins(results: Sequence[Result], points: Points) -> list[Pin]:
