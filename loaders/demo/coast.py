@@ -20,7 +20,8 @@ def sunset(c: Canvas) -> None:
         c.oval(x + c.between(-1, 1) * (2 + depth / 3), horizon + depth, c.between(1, 4), 0.3, glow)
     for depth in sorted(c.between(4, 18) for _ in range(c.random.randint(1, 3))):
         _boat(c, c.between(15, 85), horizon + depth, 2 + depth / 4, shade=0.85)
-    shore = c.ridge(*c.random.sample([c.between(54, 62), 82], 2), 2, mix(c.light.sea, INK, 0.8))
+    left, right = c.random.sample([c.between(54, 62), 82], 2)
+    shore = c.ridge(left, right, 2, mix(c.light.sea, INK, 0.8))
     for _ in range(14):
         x = c.between(0, WIDTH)
         c.lump(x, shore(x), c.between(1, 3), c.between(1, 3), mix(c.light.sea, INK, 0.8))
@@ -74,9 +75,8 @@ def village(c: Canvas) -> None:
     c.sky(horizon)
     c.hills(horizon - 4)
     c.sea(horizon)
-    slope = c.ridge(
-        *c.random.sample([c.between(20, 30), c.between(58, 70)], 2), 1.5, c.lit("8c6b55")
-    )
+    left, right = c.random.sample([c.between(20, 30), c.between(58, 70)], 2)
+    slope = c.ridge(left, right, 1.5, c.lit("8c6b55"))
     spots = [(x, c.between(slope(x) + 2, 82)) for x in (c.between(-4, 98) for _ in range(60))]
     for x, y in sorted(spots, key=lambda spot: spot[1]):
         wide, high = c.between(7, 13), c.between(5, 9)

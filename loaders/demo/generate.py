@@ -35,6 +35,7 @@ SHOWCASE = {
 }
 
 Weights = NDArray[np.float64]
+Pairs = list[tuple[int, int]]
 Rows = list[dict[str, Any]]
 
 
@@ -68,10 +69,7 @@ def generate(folder: Path, seed: int = 0) -> Tables:
     interest[np.arange(IMAGES), owners] = 0
     appeal = rng.lognormal(0, 0.7, IMAGES)
     favorites = _pairs(rng, interest * appeal[:, None], FAVORITES)
-    admiration = np.zeros((len(people.ids),) * 2)
-    np.add.at(admiration, ([fan for _, fan in favorites], [owners[i] for i, _ in favorites]), 1)
-    tastes = np.column_stack(list(people.taste.values()))
-    kinship = np.triu(np.corrcoef(tastes).clip(0) ** 3 * np.outer(*[people.activity] * 2), 1)
+    friendships, follows = _contacts(rng, people, owners)
     groups, memberships = _groups(rng, people, places)
 
     user, image = people.ids, [str(number) for number in range(1, IMAGES + 1)]
@@ -86,12 +84,8 @@ def generate(folder: Path, seed: int = 0) -> Tables:
             for u, i, tag in _taggings(rng, shots, places, owners, favorites)
         ],
         "favorites": [{"user": user[u], "image": image[i]} for i, u in favorites],
-        "friends": [
-            {"user": user[a], "friend": user[b]} for a, b in _pairs(rng, kinship, FRIENDSHIPS)
-        ],
-        "follows": [
-            {"user": user[a], "followed": user[b]} for a, b in _pairs(rng, admiration**2, FOLLOWS)
-        ],
+        "friends": [{"user": user[a], "friend": user[b]} for a, b in friendships],
+        "follows": [{"user": user[a], "followed": user[b]} for a, b in follows],
         "users": [{"user": u, "name": name} for u, name in zip(user, people.names, strict=True)],
         "groups": groups,
         "memberships": memberships,
@@ -105,7 +99,7 @@ def _draw(rng: Generator, weights: Weights, count: int) -> list[int]:
     return list(rng.choice(len(weights), count, replace=False, p=weights / weights.sum()).tolist())
 
 
-def _pairs(rng: Generator, weights: Weights, count: int) -> list[tuple[int, int]]:
+def _pairs(rng: Generator, weights: Weights, count: int) -> Pairs:
     return [divmod(cell, weights.shape[1]) for cell in sorted(_draw(rng, weights.ravel(), count))]
 
 
@@ -123,7 +117,7 @@ def _people(rng: Generator, regions: list[str]) -> People:
         loved, liked, region = SHOWCASE.get(user, drawn)
         taste[loved][number], taste[liked][number], taste[region][number] = 1, 0.45, 3
     activity = rng.lognormal(0, 0.6, len(ids))
-    activity[: len(SHOWCASE)] = 2.5
+    activity[: len(SHOWCASE)] = 1.8
     return People(ids, [f"{name} {initial}." for initial, name in pairs], taste, activity)
 
 
@@ -154,6 +148,17 @@ def _owners(rng: Generator, interest: Weights) -> list[int]:
     return owners
 
 
+def _contacts(rng: Generator, people: People, owners: list[int]) -> tuple[Pairs, Pairs]:
+    """Friendships between people of like taste, and follows of those among them who upload."""
+    kinship = np.corrcoef([people.taste[theme] for theme in THEMES], rowvar=False).clip(0) ** 2
+    np.fill_diagonal(kinship, 0)
+    uploads = np.bincount(owners, minlength=len(people.ids))
+    return (
+        _pairs(rng, np.triu(kinship * np.outer(people.activity, people.activity)), FRIENDSHIPS),
+        _pairs(rng, kinship * np.outer(people.activity, uploads), FOLLOWS),
+    )
+
+
 def _details(rng: Generator, scene: Scene, place: dict[str, Any], appeal: float) -> dict[str, Any]:
     subjects = words.APOLLO_SUBJECTS[scene.theme] if scene.apollo else THEMES[scene.theme].subjects
     when = "" if scene.theme == "sunset" or rng.random() < 0.5 else f" {words.LIGHTS[scene.light]}"
@@ -168,7 +173,7 @@ def _details(rng: Generator, scene: Scene, place: dict[str, Any], appeal: float)
 
 
 def _taggings(
-    rng: Generator, shots: list[Scene], places: Rows, owners: list[int], fans: list[tuple[int, int]]
+    rng: Generator, shots: list[Scene], places: Rows, owners: list[int], fans: Pairs
 ) -> list[tuple[int, int, str]]:
     """(user, image, tag): owners give common tags and rare phrases, and fans repeat common ones."""
     least = Settings().min_tag_count

@@ -1,12 +1,18 @@
+from itertools import combinations
+
 import polars as pl
 import pytest
+from PIL import Image
 
 from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
 from loaders.demo.generate import SHOWCASE, generate
+from loaders.demo.pictures import PAINTERS, Scene, shoot
 from loaders.demo.words import AMBIGUOUS
 from loaders.merge import merge
 from loaders.tables import Tables
+from loaders.visual.features import keypoints
+from loaders.visual.matching import likeness
 from ranking.hypergraph import Hypergraph
 
 
@@ -59,3 +65,14 @@ def test_the_ambiguous_word_has_two_meanings(tables):
     carriers = set(taggings.filter(tag=AMBIGUOUS)["image"])
     assert all(len(carriers & theme) >= 30 for theme in images.values())
     assert carriers <= images["temple"] | images["butterfly"]
+
+
+@pytest.mark.parametrize("theme", PAINTERS)
+def test_shots_of_one_scene_match_far_better_than_other_scenes(theme, tmp_path):
+    shots = []
+    for seed in range(3):
+        paths = [tmp_path / f"{seed}-{shot}.jpg" for shot in range(2)]
+        shoot(Scene(0, theme, "dusk", False, seed), paths)
+        shots += [(seed, keypoints(Image.open(path))) for path in paths]
+    for (scene, a), (other, b) in combinations(shots, 2):
+        assert likeness(a, b) > 0.2 if scene == other else likeness(a, b) < 0.1
