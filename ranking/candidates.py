@@ -82,7 +82,7 @@ def strike_seen(graph: Hypergraph, task: Task, queries: Sequence[Query], allowed
     """Clear in `allowed` what each query's user already has, and the query's own images."""
     if task is Task.TAGS:
         for i, query in enumerate(queries):
-            allowed[i, _given_tags(graph, query)] = False
+            allowed[i, given_tags(graph, query)] = False
         return
     if task is Task.PLACE:  # where a photo was taken may well be a place that the user knows
         queries = [Query() if query.of(Kind.IMAGE) else query for query in queries]
@@ -105,7 +105,8 @@ def _seen_through(graph: Hypergraph, kind: Kind) -> tuple[Relation, ...]:
     return (Relation.MEMBERSHIP if kind is Kind.GROUP else Relation.LOCATION,)
 
 
-def _given_tags(graph: Hypergraph, query: Query) -> list[int]:
+def given_tags(graph: Hypergraph, query: Query) -> list[int]:
+    """The tags that the query's user, or without one anyone, gave its images."""
     taggings, users = graph.taggings, query.of(Kind.USER)
     tags: list[int] = []
     for image in () if query.stranger else query.of(Kind.IMAGE):

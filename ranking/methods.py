@@ -19,7 +19,7 @@ class Entry:
 METHODS = {
     "blend": Entry("ranking.blend.method:blend", (*_WALKS, Task.SEARCH), per_owner=2),
     "irh": Entry("ranking.solvers.methods:irh", _WALKS),
-    "irh1": Entry("ranking.solvers.methods:irh1", _WALKS),
+    "irh1": Entry("ranking.solvers.methods:irh1", tuple(t for t in _WALKS if t is not Task.GROUPS)),
     "qgso": Entry("ranking.solvers.methods:qgso", _WALKS),
     "hosvd": Entry("ranking.search.methods:hosvd", (Task.SEARCH, Task.TAGS)),
     "rmtf": Entry("ranking.search.methods:rmtf", (Task.SEARCH, Task.TAGS)),

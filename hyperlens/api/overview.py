@@ -21,7 +21,7 @@ def info(workspace: Workspace) -> dict[str, Any]:
     hyperedges = dict(snapshot.hyperedges["kind"].value_counts().sort("kind").iter_rows())
     variants = graph.table(Kind.TAG)["variant_of"].is_not_null().to_numpy()
     variants = variants & snapshot.settings.merge_tags
-    models = {name: workspace.models.get(name) for name in workspace.models.names()}
+    models = ((name, workspace.models.get(name)) for name in workspace.models.names())
     return {
         "home": str(workspace.home.path),
         "format": FORMAT,
@@ -38,8 +38,9 @@ def info(workspace: Workspace) -> dict[str, Any]:
         "components": components(snapshot).to_dict(),
         "lists": count_lists(workspace, graph),
         "models": {
-            name: "stale" if model is None or is_stale(graph, model) else "fresh"
-            for name, model in models.items()
+            name: "stale" if is_stale(graph, model) else "fresh"
+            for name, model in models
+            if model and "fingerprint" in model  # what is trained, not what is merely prepared
         },
     }
 
