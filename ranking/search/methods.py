@@ -14,8 +14,8 @@ from ranking.hypergraph import Hypergraph
 from ranking.scoring import Context, Query, Scorer, Scores, Task, Why
 from ranking.search import recipes, signals, tagging
 from ranking.search.models import Model, model
-from ranking.search.retrieval import by_words, find, tiered, with_related
-from ranking.search.tags import tags_of
+from ranking.search.words.retrieval import by_words, find, tiered, with_related
+from ranking.search.words.tags import tags_of
 
 # What the user's topics, the tensor and a favorite multiply an image's relevance by, at most.
 TOPIC, TENSOR, FAVORITE = 4.0, 1.0, 4.0
@@ -90,7 +90,9 @@ def _summed(
             whys.append(_explained(graph, models[i], queries[i], image, Why(text, shares)))
         return whys
 
-    rows = [(some, sum(own.values())) for some, own in zip(images, terms, strict=True)]
+    rows = [
+        (some, np.sum([*own.values()], axis=0)) for some, own in zip(images, terms, strict=True)
+    ]
     unseen = [i for i, query in enumerate(queries) if query.of(Kind.USER) and not models[i]]
     notes = dict.fromkeys(unseen if trained else (), UNSEEN)
     return Scores(from_rows(rows, allowed.shape[1]), explain, notes=notes)
@@ -143,7 +145,7 @@ def _explained(graph: Hypergraph, trained: Model | None, query: Query, image: in
     said_here = (recipes.MATCHES, recipes.RELATED, recipes.TOPIC)
     phrases = [matching, *(part for part in why.text.split("; ") if part not in said_here)]
     topic = trained.topics.behind(query.of(Kind.USER), found.match.tags, image) if trained else None
-    if topic and "topic" in why.shares:
-        phrases.append(f"in your topic of {', '.join(topic.query_words[:SHOWN])}")
+    if topic:
+        phrases.append(f"your topic here is {', '.join(topic.query_words[:SHOWN])}")
     details = {**why.details, "matched": words, **(vars(topic) if topic else {})}
     return Why("; ".join(filter(None, phrases)), why.shares, details)

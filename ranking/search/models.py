@@ -13,9 +13,9 @@ from ranking.blend.method import fitted
 from ranking.blend.models import kept, realigned
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Context, Tuning
-from ranking.search.tags import tags_of
 from ranking.search.topics import Topics
 from ranking.search.tucker import MODES, Tucker
+from ranking.search.words.tags import tags_of
 
 DEFAULT = "rmtf"  # whose predictions the blend and the stored topics rest on
 
@@ -76,7 +76,7 @@ def model(context: Context, method: str = DEFAULT, force: bool = False) -> Model
     force |= method == "hosvd" and bool(tuning.ranks or tuning.energy)
 
     def fit() -> Bundle:
-        from ranking.search import training
+        from ranking.search.offline import training
 
         stale = context.shelf.get(method) if context.shelf and not force else None
         chosen = _as_before(tuning, stale) if stale else tuning

@@ -12,7 +12,7 @@ from ranking.hypergraph import Hypergraph
 from ranking.scoring import Query
 from ranking.search import signals
 from ranking.search.signals import profiles
-from ranking.search.tags import tags_of
+from ranking.search.words.tags import tags_of
 
 MATCHES, RELATED, TOPIC = "matches the words", "has related tags", "fits your topic"
 FAVOURED = "you favoured it"
@@ -126,7 +126,7 @@ CROWD = _fitted("search", (*_PERSONAL, *_PEOPLE, *_CROWD), _of_a_crowd, PROTOCOL
 OWNERS = _fitted(
     "search-uploads", (*_PERSONAL, *_LIKE_OWN), _of_an_owner, PROTOCOLS["search-uploads"]
 )
-# Finding hidden uploads cannot teach what favorites and friends are worth, so these keep their priors.
+# Finding hidden uploads cannot teach what favorites and friends are worth, so these are not fitted.
 VIEWERS = Recipe("search-viewers", (*_PERSONAL, *_PEOPLE), _of_a_viewer)
 ANYONE = Recipe(
     "search-words",

@@ -13,8 +13,8 @@ from ranking.blend.recipe import Block, asked, per_block
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Context, Query
 from ranking.search.models import model
-from ranking.search.retrieval import Found, find, with_related
-from ranking.search.tags import tags_of
+from ranking.search.words.retrieval import Found, find, with_related
+from ranking.search.words.tags import tags_of
 
 OWN_WORDS = 5  # tags that count as related because the user's images with the word have them
 
@@ -74,7 +74,7 @@ def tagged_so(block: Block) -> Sparse:
 
 def experience(block: Block) -> Floats:
     """One image with this very word says as much about the user as a few others would."""
-    return 3.0 * np.diff(tagged_so(block).indptr)
+    return np.asarray(3.0 * np.diff(tagged_so(block).indptr))
 
 
 @per_block

@@ -8,17 +8,17 @@ import numpy as np
 from graph.model import Kind
 from ranking.answers import Group, Result
 from ranking.arrays import Ints, Sparse
-from ranking.blend.matrices import binary, scaled
+from ranking.blend.matrices import binary, damped, scaled
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Context, Query
 from ranking.search.models import model
-from ranking.search.retrieval import find
-from ranking.search.tags import tags_of
 from ranking.search.topics import NAMED
+from ranking.search.words.retrieval import find
+from ranking.search.words.tags import tags_of
 from ranking.selection import near_duplicates
 
 COMPARED = 200  # an image is held against this many of the latest that are shown
-FITS = 0.05  # the least product of an image's profile and a topic that puts it in the topic
+FITS = 0.2  # a topic fits an image if its words make up this much of the image's tags
 
 Theme = tuple[str, ...]  # its words
 
@@ -56,18 +56,20 @@ def _fold(graph: Hypergraph, images: Ints) -> dict[int, int]:
 
 
 def _themes(context: Context, query: Query, images: Ints) -> list[Theme]:
-    """For each image, the user's topic that fits it best, or else tags that it shares."""
+    """For each image, the likeliest topic that fits it, or else tags that it shares."""
     tags = tags_of(context.graph)
+    named = find(context.graph, query).match.tags
     others = np.ones(context.graph.count(Kind.TAG))
-    others[find(context.graph, query).match.tags] = 0  # the search's own tags tell nothing apart
+    others[named] = 0  # the search's own tags tell nothing apart
     profiles = scaled(tags.profiles[images], columns=others)
     themes: list[Theme] = [()] * len(images)
-    for user in query.of(Kind.USER)[:1]:
+    if query.of(Kind.USER):
         topics = model(context).topics
-        own = topics.of_user(user)
-        for i, fits in enumerate((profiles @ topics.words[own].T).toarray()):
+        own, chances = topics.mapped(query.of(Kind.USER), named)
+        shares = damped(profiles, rows=1) @ binary(topics.words[own]).T
+        for i, fits in enumerate(shares.toarray()):
             if fits.max(initial=0) >= FITS:
-                themes[i] = tuple(topics.words_of(own[fits.argmax()]))
+                themes[i] = tuple(topics.words_of(own[np.argmax((fits >= FITS) * fits * chances)]))
     left = np.flatnonzero([not theme for theme in themes])
     while len(shared := _shared_tags(profiles[left])):
         carry = profiles[left][:, shared[:1]].toarray()[:, 0] > 0

@@ -10,7 +10,7 @@ from graph.model import Kind
 from graph.shelf import Bundle
 from ranking.arrays import Floats, Ints, Sparse, row, row_numbers, sparse
 from ranking.hypergraph import Hypergraph
-from ranking.search.tags import tags_of
+from ranking.search.words.tags import tags_of
 
 UNSEEN = 1e-3  # p(w | z) of a word that is not among a topic's likeliest
 NAMED = 3  # words in a topic's name
@@ -84,7 +84,7 @@ class Topics:
         return tags_of(self.graph).names(tags[np.argsort(-probabilities, kind="stable")])
 
     def table(self, user: int | None = None) -> pl.DataFrame:
-        """A row for each topic of a user, or of all: user, rank, weight, name, words, probabilities."""
+        """A row for each topic of one user, or of all, with its words from the likeliest down."""
         topics = np.arange(len(self.users)) if user is None else self.of_user(user)
         words = self.words[topics]
         cells = pl.DataFrame(

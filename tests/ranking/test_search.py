@@ -43,13 +43,13 @@ ODDITIES = {
 }
 
 
-def photos(size=8):
-    """Three people for each subject. Some cats and cars are jaguars; some bridges are only arches."""
+def photos():
+    """Three people for each subject. Some cats and cars are jaguars. Some photos lack a tag."""
     rows = [{"image": name, "owner": f"odd-{name}", **row} for name, row in ODDITIES.items()]
     for subject, words in SUBJECTS.items():
         for person in range(3):
-            for i in range(size):
-                tags = [word for at, word in enumerate(words) if at != i % 8] + ["photo"]
+            for i in range(8):
+                tags = [word for at, word in enumerate(words) if at != i] + ["photo"]
                 tags += ["jaguar"] if subject != "bridge" and person and i % 2 else []
                 image = {"image": f"{subject}{person}-{i}", "owner": f"{subject}{person}"}
                 rows.append({**image, "tags": tags, "place": f"{subject} town"})
@@ -114,6 +114,7 @@ def test_images_with_all_the_words_come_first(context, method):
     ("words", "note"),
     [
         ("brigde", "Nothing matches “brigde”. Did you mean “bridge”?"),
+        ("kolm", "Nothing matches “kolm”. Did you mean “köln”?"),
         ("xylophone", "Nothing matches “xylophone”."),
         ("hideaway", "Nothing matches “hideaway”."),
         ("hideawy", "Nothing matches “hideawy”."),
@@ -259,6 +260,12 @@ def test_tiny_collections_work(method, images, least):
     found, ranked, _ = ask(context, method, "bridge", "u")
     assert found == ["a"]
     assert ranked.explain()[0].text.startswith("matches bridge")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_an_empty_collection_finds_nothing(method):
+    found, ranked, _ = ask(Context(Hypergraph.of(Snapshot())), method, "bridge")
+    assert (found, ranked.note) == ([], "Nothing matches “bridge”.")
 
 
 def test_searching_does_not_import_numba():

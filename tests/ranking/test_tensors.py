@@ -20,11 +20,11 @@ from loaders.sources import read
 from ranking.engine import Ranker
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Context, Query, Task, Tuning
-from ranking.search import hosvd as hosvd_module
-from ranking.search.hosvd import hosvd
 from ranking.search.models import model, train
-from ranking.search.plsa import plsa
-from ranking.search.rmtf import rmtf
+from ranking.search.offline import hosvd as hosvd_module
+from ranking.search.offline.hosvd import hosvd
+from ranking.search.offline.plsa import plsa
+from ranking.search.offline.rmtf import rmtf
 from ranking.selection import Selection
 
 CASE = Path(__file__).parents[1] / "cases" / "hosvd"
@@ -99,7 +99,7 @@ def test_a_rank_past_the_cap_is_refused():
 
 
 def dialects(ties=None, seed=0):
-    """Even and odd users have their own tag for each of four subjects. The last user tags nothing."""
+    """Even and odd users have their own tag for each of four subjects. User 20 tags nothing."""
     random = np.random.default_rng(0)
     shape = (21, 40, 8)
     users, images = np.nonzero(random.random((20, 40)) < 0.5)

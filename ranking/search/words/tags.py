@@ -49,7 +49,7 @@ class Tags:
 
     @cached_property
     def _tagged(self) -> int:
-        return max(np.count_nonzero(self.totals), 1)
+        return int(np.count_nonzero(self.totals)) or 1
 
     @cached_property
     def totals(self) -> Floats:
@@ -81,7 +81,7 @@ class Tags:
 
     def rarity(self, images: Ints) -> Floats:
         """The inverse document frequency of words that are on so many images."""
-        return np.log1p(self.by_image.shape[0] / np.maximum(images, 1), dtype=np.float32)
+        return np.asarray(np.log1p(self.by_image.shape[0] / np.maximum(images, 1)), np.float32)
 
     def related(self, tags: Ints, most: int) -> Sparse:
         """A row for each of `tags`: the `most` other tags closest to it, with their correlation.

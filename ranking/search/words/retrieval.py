@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graph.model import Kind
 from ranking.arrays import Floats, Ints, Mask, row
@@ -12,8 +13,8 @@ from ranking.blend.matrices import from_rows
 from ranking.hypergraph import Hypergraph
 from ranking.popular import popularity
 from ranking.scoring import Query, Scorer, Scores
-from ranking.search.matching import Match, match
-from ranking.search.tags import tags_of
+from ranking.search.words.matching import Match, match
+from ranking.search.words.tags import tags_of
 
 RELATED = 30  # tags for each of the search's own
 REMEMBERED = 20_000_000  # searches times images: what was found is kept for so many
@@ -43,7 +44,7 @@ class Found:
 
     @cached_property
     def plain(self) -> tuple[Ints, Floats]:
-        """The images that carry a word, by relevance. The popular and the sparsely tagged gain a little."""
+        """The images that carry a word, by relevance. Favorites and fewer other tags help a bit."""
         graph, images = self.graph, self.match.images
         liked = graph.memo("popularity", lambda: popularity(graph, Kind.IMAGE))[images]
         appeal = (1 + liked) / (1 + tags_of(graph).totals[images])
@@ -51,7 +52,7 @@ class Found:
 
     @cached_property
     def related_tags(self) -> tuple[Ints, Floats]:
-        """The tags close to the search's own, each with the share of variance that they have in common."""
+        """The tags close to the search's own, with their squared correlation."""
         tags = tags_of(self.graph)
         related = tags.related(self.match.tags[tags.common[self.match.tags]], RELATED)
         distinct, at = np.unique(related.indices, return_inverse=True)
@@ -98,7 +99,10 @@ def tiered(graph: Hypergraph, tiers_of: Tiers, order: Scorer) -> Scorer:
 
     def score(queries: Sequence[Query], allowed: Mask, k: int) -> Scores:
         tiers = np.stack([tiers_of(graph, query) for query in queries]) * allowed
-        scores = order(queries, np.stack([own >= _lowest(own, k) for own in tiers]), k)
+        if tiers.any():
+            scores = order(queries, np.stack([own >= _lowest(own, k) for own in tiers]), k)
+        else:  # so that a misspelling does not wait for training
+            scores = Scores(csr_array(allowed.shape), lambda *_: [])
         rows = [_in_tiers(*row(scores.values, i), own, k) for i, own in enumerate(tiers)]
         notes = dict(scores.notes)
         for i, query in enumerate(queries):

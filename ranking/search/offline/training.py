@@ -9,11 +9,11 @@ from ranking.blend.matrices import binary, inverse, scaled, with_values
 from ranking.holdout.hiding import pair_keys
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Tuning
-from ranking.search.hosvd import hosvd
-from ranking.search.plsa import plsa, topic_counts
-from ranking.search.rmtf import rmtf
-from ranking.search.tags import best_per_row, cared_for, keep, tags_of
+from ranking.search.offline.hosvd import hosvd
+from ranking.search.offline.plsa import plsa, topic_counts
+from ranking.search.offline.rmtf import rmtf
 from ranking.search.tucker import MODES, NOISE, Cells, Shape, Tucker, posts_of
+from ranking.search.words.tags import best_per_row, cared_for, keep, tags_of
 
 RELATED = 3  # tags tied to each tag
 PLAUSIBLE = 12  # tags of an image that the tensor chooses among

@@ -12,7 +12,7 @@ from graph.model import Kind
 from ranking.arrays import Ints, Sparse, sparse
 from ranking.candidates import returnable
 from ranking.hypergraph import Hypergraph
-from ranking.search.tags import tags_of
+from ranking.search.words.tags import tags_of
 
 PART = 0.5  # what a word inside a title or a longer tag counts for, beside a whole tag
 
@@ -48,7 +48,9 @@ class Lexicon:
         titles = graph.table(Kind.IMAGE).select(text="title").with_row_index("number")
         titles = _terms(titles.filter(returnable(graph, Kind.IMAGE)).drop_nulls())
         cells = pl.concat([tags, titles.with_columns(is_tag=False)])
-        terms = cells.group_by("term").agg(pl.col("spelling").min()).sort("term")
+        spelling = pl.col("spelling")
+        as_a_tag = pl.when(pl.col("strength") == 1).then(spelling)
+        terms = cells.group_by("term").agg(as_a_tag.min().fill_null(spelling.min())).sort("term")
         cells = cells.join(terms.select("term").with_row_index("row"), on="term")
 
         def matrix(kind: Kind) -> Sparse:
@@ -63,9 +65,10 @@ class Lexicon:
         return at if at < len(self.terms) and self.terms[at] == term else None
 
     def compounds(self, start: str) -> list[int]:
-        """The terms that are `start` and one more term, as `goldengatebridge` is."""
+        """The terms written as one word that are `start` and another term: `goldengatebridge`."""
         rows = range(bisect_left(self.terms, start), bisect_left(self.terms, f"{start}\U0010ffff"))
-        rests = {at: self.terms[at].removeprefix(start) for at in rows}
+        solid = (at for at in rows if (self.spellings[at] or "").isalnum())
+        rests = {at: self.terms[at].removeprefix(start) for at in solid}
         return [at for at, rest in rests.items() if len(rest) > 2 and self.row(rest) is not None]
 
     def containing(self, word: str) -> list[int]:

@@ -9,8 +9,8 @@ import polars as pl
 from graph.model import Kind
 from ranking.arrays import Floats, Ints, row
 from ranking.hypergraph import Hypergraph
-from ranking.search.lexicon import PART, Lexicon, split
-from ranking.search.tags import tags_of
+from ranking.search.words.lexicon import PART, Lexicon, split
+from ranking.search.words.tags import tags_of
 
 MOST_WORDS = 32
 MOST_JOINED = 4  # neighbouring words that are also tried as one, besides all of them

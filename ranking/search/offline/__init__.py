@@ -1,0 +1,1 @@
+"""Training: the tensor models and the topics. Only this part of search needs Numba."""
