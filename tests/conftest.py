@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,6 +27,7 @@ KEPT = {"HYPERLENS_DATA", "HYPERLENS_JARS", "HYPERLENS_MAVEN_MIRROR", "HYPERLENS
 
 @pytest.fixture(scope="session", autouse=True)
 def environment(tmp_path_factory):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers are still stopped
     with pytest.MonkeyPatch.context() as patch:
         for name in set(os.environ) - KEPT:
             if name.startswith(("NEO4J_", "HYPERLENS_")):
@@ -36,12 +38,29 @@ def environment(tmp_path_factory):
         server.stop(default)
 
 
+def release():
+    """Ours, unless HYPERLENS_TEST_RELEASE names a later one, such as 2026.08.1."""
+    version = os.environ.get("HYPERLENS_TEST_RELEASE")
+    if not version:
+        return None
+    from graph.server.config import Release
+    from graph.server.lock import resolve
+
+    return Release(
+        resolve(f"org.neo4j:neo4j:{version}"),
+        "org.neo4j.server.Neo4jCommunity",
+        # Otherwise it announces itself on the local network.
+        {"dbms.fleet_manager.enabled": "false", "server.fleet_discovery.enabled": "false"},
+    )
+
+
 @pytest.fixture(scope="session")
 def running_home(tmp_path_factory):
     """The home of the suite's server, as the last test left it."""
     home = Home.at(tmp_path_factory.mktemp("home"))
+    (home.server / "web").mkdir(parents=True, exist_ok=True)  # later releases need it
     try:
-        server.start(home)
+        server.start(home, release())
         yield home
     finally:
         server.stop(home)

@@ -1,6 +1,6 @@
 """A collection in Neo4j: reading it whole, writing differences, and storing results."""
 
-from graph.store.connection import Address, address
+from graph.store.address import Address, address
 from graph.store.difference import Changes
 from graph.store.store import Store
 

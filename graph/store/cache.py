@@ -1,6 +1,7 @@
 """The last export, kept for as long as the database's bookmark stays the same."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -48,7 +49,8 @@ class Cache:
                 self._shelf.put(_NAME, {**_pack(export), "read_at": bookmark})
             self._shelf.put("bookmark", {"read_at": self._read_at, "true_at": bookmark})
         except OSError as error:
-            (self._shelf.folder / f"{_NAME}.zip").unlink(missing_ok=True)
+            with suppress(OSError):  # the old export may hold what was just forgotten
+                self._shelf.clear()
             note(f"Could not cache the graph, so the next command reads it again: {error}.")
 
 

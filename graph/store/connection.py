@@ -1,4 +1,4 @@
-"""Reaching a server, running statements on it, and putting its failures into words."""
+"""Sessions and transactions on a server, several at a time."""
 
 import os
 import random
@@ -10,16 +10,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
-from urllib.parse import unquote
 
 import neo4j
-from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+from neo4j.exceptions import ConfigurationError, DriverError, Neo4jError
 
-from graph import server
-from graph.errors import HyperlensError, InputError
-from graph.home import Home
+from graph.errors import InputError
+from graph.store.address import Address, failure
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,33 +26,6 @@ SESSIONS = max(2, min(4, os.cpu_count() or 1))
 WRITING = {"hyperlens": "writing"}  # the metadata of our write transactions
 DEADLOCK_ATTEMPTS = 20
 _BOOKMARK = re.compile(rb"\x91\xcc\x10(?P<uuid>.{16})[\xc9-\xcb]?(?P<number>.{1,8})\x90", re.DOTALL)
-
-
-@dataclass(frozen=True)
-class Address:
-    uri: str
-    username: str
-    password: str = field(repr=False)
-    database: str | None  # None is the server's default
-    pid: int | None = None  # of a home's own server
-
-
-def address(home: Home) -> Address:
-    """The server that NEO4J_URI names, or else the home's own, which is started if need be."""
-    uri = os.environ.get("NEO4J_URI", "").strip()
-    if not uri:
-        local = server.start(home)
-        return Address(local.uri, local.username, home.password(), "neo4j", local.pid)
-    # Not urlsplit: it would cut a password at "/" or "#", and show the rest as the host.
-    scheme, separator, rest = uri.partition("://") if "://" in uri else ("", "", uri)
-    credentials, _, host = rest.rpartition("@")
-    username, _, password = credentials.partition(":")
-    return Address(
-        scheme + separator + host,
-        os.environ.get("NEO4J_USERNAME") or unquote(username) or "neo4j",
-        os.environ.get("NEO4J_PASSWORD") or unquote(password),
-        os.environ.get("NEO4J_DATABASE") or None,
-    )
 
 
 class Connection:
@@ -89,11 +59,11 @@ class Connection:
             ) as session:
                 yield session
         except (Neo4jError, DriverError) as error:
-            raise self._explain(error) from error
+            raise failure(self.address, error) from error
 
     @contextmanager
     def pinned(self, bookmark: str | None = None) -> Iterator[None]:
-        """Keep node ids valid: Neo4j reuses none that is freed while an older transaction is open."""
+        """Keep node ids valid: none that is freed is reused while an older transaction is open."""
         with self.session(after=bookmark) as session, session.begin_transaction(timeout=0) as pin:
             pin.run("RETURN 1").consume()
             yield
@@ -146,22 +116,6 @@ class Connection:
     def version(self) -> str:
         with self.session() as session:
             return session.run("RETURN 1").consume().server.agent
-
-    def _explain(self, error: Neo4jError | DriverError) -> HyperlensError:
-        to = self.address
-        if isinstance(error, DriverError):
-            cause = str(error).splitlines()[0] if str(error) else type(error).__name__
-            fix = "Run the command again" if to.pid else "Check NEO4J_URI and that it is running"
-            return HyperlensError(f"Cannot reach Neo4j at {to.uri}: {cause}. {fix}.")
-        if isinstance(error, AuthError) or "AuthenticationRateLimit" in str(error.code):
-            fix = "the home's password file" if to.pid else "NEO4J_USERNAME and NEO4J_PASSWORD"
-            return InputError(
-                f"Neo4j at {to.uri} refused the password of {to.username} "
-                f"(authentication failed). Check {fix}."
-            )
-        if "DatabaseNotFound" in str(error.code):
-            return InputError(f"{to.uri} has no database {to.database}. Check NEO4J_DATABASE.")
-        return HyperlensError(f"Neo4j at {to.uri} failed: {error.message}")
 
 
 def commits_between(earlier: str, later: str) -> int | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from graph.model import Kind, Relation
-from graph.snapshot import HYPEREDGES, VERTICES, Snapshot
+from graph.snapshot import Snapshot
 from graph.store.stored import Stored
 
 # Such a hyperedge is known by its one vertex of this kind, and its other members come and go.
@@ -70,9 +70,7 @@ def _vertices(before: Stored, new: pl.DataFrame, rows: pl.Series) -> Rows:
     return Rows(
         kept.drop("old"),
         new.join(kept, on="row", how="anti", maintain_order="left"),
-        new[differ["row"]].with_columns(
-            differ["node"], old[differ["old"]].select(VERTICES.names()).to_struct("was")
-        ),
+        new[differ["row"]].with_columns(differ["node"], old[differ["old"]].to_struct("was")),
         deleted.select("node", old["kind"].gather(deleted["old"])),
     )
 
@@ -89,7 +87,7 @@ def _hyperedges(before: Stored, after: Snapshot, rows: pl.Series) -> Rows:
     new = new[fresh].with_columns(row=fresh)
     alike, gone, fresh = _pair(_identity(old, after.vertices), _identity(new, after.vertices))
     changed = new[alike["new"]].with_columns(
-        nodes.gather(alike["old"]), old[alike["old"]].select(HYPEREDGES.names()).to_struct("was")
+        nodes.gather(alike["old"]), old[alike["old"]].to_struct("was")
     )
     return Rows(
         pl.concat([kept, changed.select("row", "node")]),
@@ -112,7 +110,7 @@ def _identity(hyperedges: pl.DataFrame, vertices: pl.DataFrame) -> pl.Series:
 
 
 def _pair(old: pl.Series, new: pl.Series) -> tuple[pl.DataFrame, pl.Series, pl.Series]:
-    """Match equal hashes one to one: the pairs of positions, and the positions left on each side."""
+    """Match equal hashes one to one: the pairs of positions, and those left on each side."""
     pairs = _distinct(old, "old").join(_distinct(new, "new"), on="hash", how="full")
     return (
         pairs.select("old", "new").drop_nulls(),
@@ -125,9 +123,7 @@ def _distinct(hashes: pl.Series, index: str) -> pl.DataFrame:
     """The hashes by position, with the nth repeat of one raised by n."""
     repeats = (~hashes.is_first_distinct()).arg_true()
     if len(repeats):
-        hashed = pl.col("hash")
-        raised = (
-            hashes.gather(repeats).to_frame("hash").select(hashed + hashed.cum_count().over("hash"))
-        )
+        later = hashes.gather(repeats).to_frame("hash")
+        raised = later.select(pl.col("hash") + pl.col("hash").cum_count().over("hash"))
         hashes = hashes.clone().scatter(repeats, raised["hash"])
     return hashes.to_frame("hash").with_row_index(index)

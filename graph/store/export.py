@@ -1,9 +1,11 @@
 """Reading the whole collection from Neo4j, whoever wrote it.
 
-Each query takes a range of node ids and returns one list: a record for each row would
+Each query takes a range of node ids and returns a few flat lists: a record for each row would
 cost thirty times as much, and one list of everything would be bounded by the server's heap.
 """
 
+from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import neo4j
@@ -30,7 +32,7 @@ def _microseconds(value: str) -> str:
         WHEN {value} IS :: LOCAL DATETIME THEN datetime({{datetime: {value}, timezone: 'UTC'}})
         WHEN {value} IS :: DATE THEN datetime({{date: {value}, timezone: 'UTC'}})
         WHEN {value} IS :: INTEGER THEN datetime({{epochMillis: {value}}}) END]
-        WHERE 0 < t.year < 10000 | t.epochSeconds * 1000000 + t.microsecond][0] END"""
+        WHERE 0 < t.year < 10000 | t.epochMillis * 1000 + t.microsecond % 1000][0] END"""
 
 
 def _degrees(axis: str) -> str:
@@ -38,33 +40,37 @@ def _degrees(axis: str) -> str:
         CASE WHEN p.location.srid IN [4326, 4979] THEN p.location.{axis} END END"""
 
 
+# Each column, the property that it comes from, and its value for the node `p`.
 _VERTEX = {
-    "node": "id(n)",
-    "kind": f"CASE {' '.join(f'WHEN n:{kind.label} THEN {kind.value!r}' for kind in Kind)} END",
-    "keyless": "p.key IS NULL",
-    **{name: f"toStringOrNull(p.{name})" for name in ("id", *TEXTS)},
-    "views": "toIntegerOrNull(p.views)",
-    "taken": _microseconds("p.taken"),
-    "hidden": "toBooleanOrNull(p.hidden)",
-    "lat": _degrees("y"),
-    "lon": _degrees("x"),
-    "vector": "p.vector",
+    **{name: (name, f"toStringOrNull(p.{name})") for name in ("id", *TEXTS)},
+    "views": ("views", "toIntegerOrNull(p.views)"),
+    "taken": ("taken", _microseconds("p.taken")),
+    "hidden": ("hidden", "toBooleanOrNull(p.hidden)"),
+    "lat": ("location", _degrees("y")),
+    "lon": ("location", _degrees("x")),
+    "vector": ("vector", "p.vector"),
 }
-_TYPES = {**VERTICES, "node": NODE, "keyless": pl.Boolean(), "taken": pl.Int64()}
-_VERTEX_ROWS = pl.Schema({name: _TYPES[name] for name in _VERTEX})
-_WEIGHT_ROWS = pl.Schema({"node": NODE, "weight": pl.Float64(), "at": pl.Int64()})
-_VARIANT_ROWS = pl.Schema({"node": NODE, "variant_of": pl.String()})
+_VERTEX_LISTS = ", ".join(
+    f"CASE WHEN '{key}' IN keys THEN [p IN nodes | {value}] END AS {column}"
+    for column, (key, value) in _VERTEX.items()
+)
+_NODES = pl.Schema({**VERTICES, "taken": pl.Int64(), "node": NODE, "keyless": pl.Boolean()})
 
 _CHUNKS = "MATCH (n:{}) RETURN DISTINCT id(n) / $size * $size"
 _CHUNK = "MATCH (n) WHERE id(n) IN range($start, $start + $size - 1) WITH n WHERE n:"
 _VERTICES = f"""{_CHUNK}Vertex
-    WITH n, properties(n) AS p RETURN collect([{", ".join(_VERTEX.values())}])"""
+    WITH CASE {" ".join(f"WHEN n:{kind.label} THEN '{kind}'" for kind in Kind)} END AS kind,
+        keys(n) AS keys, collect(n) AS nodes
+    RETURN kind, NOT 'key' IN keys AS keyless, [p IN nodes | id(p)] AS node, {_VERTEX_LISTS}"""
 _VARIANTS = """
     MATCH (v:Tag:Vertex)-[:VARIANT_OF]->(main:Tag:Vertex)
-    RETURN collect([id(v), toStringOrNull(main.id)])"""
+    WITH v, min(toStringOrNull(main.id)) AS main WHERE main IS NOT NULL
+    RETURN collect(id(v)) AS node, collect(main) AS variant_of"""
 _HYPEREDGES = f"{_CHUNK}Hyperedge RETURN labels(n), n.origin, collect(id(n))"
 _WEIGHTS = f"""{_CHUNK}Hyperedge AND (n.weight IS NOT NULL OR n.at IS NOT NULL)
-    RETURN collect([id(n), toFloatOrNull(n.weight), {_microseconds("n.at")}])"""
+    WITH collect(n) AS nodes
+    RETURN [p IN nodes | id(p)] AS node, [p IN nodes | toFloatOrNull(p.weight)] AS weight,
+        [p IN nodes | {_microseconds("p.at")}] AS at"""
 _LINK = f"RETURN collect((id(n) - $start) * {2**_NODE_BITS} + id(v))"
 _LINKS = f"{_CHUNK}Hyperedge MATCH (n)-[:HAS_MEMBER]->(v) {_LINK}"
 _SOURCES = f"""{_CHUNK}{"|".join(relation.label for relation in DIRECTED)}
@@ -103,22 +109,27 @@ def _starts(connection: Connection, label: str) -> list[int]:
     return [start for (start,) in connection.read(_CHUNKS.format(label), size=CHUNK)]
 
 
-def _frame(records: list[neo4j.Record], schema: pl.Schema) -> pl.DataFrame:
-    """The rows that a query collected. A value of another type than its column's is null."""
-    columns = zip(*records[0][0], strict=True)
-    return pl.DataFrame(dict(zip(schema, columns, strict=False)), schema, strict=False)
+def _frame(record: neo4j.Record, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    """A record's lists as columns. A single value is repeated, and one of a wrong type is null."""
+    lists = {name: value for name, value in record.items() if isinstance(value, list)}
+    frame = pl.DataFrame(lists, {name: schema[name] for name in lists}, strict=False)
+    return frame.select(
+        name if name in lists else pl.lit(record.get(name), dtype).alias(name)
+        for name, dtype in schema.items()
+    )
 
 
 def _read_vertices(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:
-    def read(start: int) -> pl.DataFrame:
-        return _frame(connection.read(_VERTICES, start=start, size=CHUNK), _VERTEX_ROWS)
+    def read(start: int) -> list[pl.DataFrame]:
+        records = connection.read(_VERTICES, start=start, size=CHUNK)
+        return [_frame(record, _NODES) for record in records]
 
-    parts = list(overlapped(read, _starts(connection, "Vertex")))
-    mains = _frame(connection.read(_VARIANTS), _VARIANT_ROWS)
+    parts = chain.from_iterable(overlapped(read, _starts(connection, "Vertex")))
+    mains = _frame(connection.read(_VARIANTS)[0], {"node": NODE, "variant_of": pl.String()})
     nodes = (
-        pl.concat([_VERTEX_ROWS.to_frame(), *parts])
+        pl.concat([_NODES.to_frame(), *parts])
         .drop_nulls(["kind", "id"])
-        .join(mains.group_by("node").min(), on="node", how="left")
+        .update(mains, on="node")
         .sort("kind", "id", "keyless", "node")
     )
     is_new = pl.any_horizontal(pl.col("kind", "id").ne_missing(pl.col("kind", "id").shift()))
@@ -135,13 +146,15 @@ def _read_hyperedges(connection: Connection, start: int) -> _Chunk:
         for labels, origin, nodes in read(_HYPEREDGES)
     ]
     types = {"kind": pl.String, "origin": pl.String, "node": pl.List(NODE)}
-    values = _frame(read(_WEIGHTS), _WEIGHT_ROWS).cast({"at": TIME})
-    hyperedges = pl.DataFrame(groups, types, orient="row").explode("node")
+    values = _frame(read(_WEIGHTS)[0], {"node": NODE, "weight": pl.Float64(), "at": pl.Int64()})
+    hyperedges = (
+        pl.DataFrame(groups, types, orient="row")
+        .explode("node")
+        .join(values.cast({"at": TIME}), on="node", how="left")
+    )
     links = np.array(read(_LINKS)[0][0], np.int64)
     sources = read(_SOURCES)[0][0] if any(kind in DIRECTED for kind, _, _ in groups) else []
-    return _Chunk(
-        start, hyperedges.join(values, on="node", how="left"), links, np.isin(links, sources)
-    )
+    return _Chunk(start, hyperedges, links, np.isin(links, sources))
 
 
 def _kind(labels: list[str]) -> str:

@@ -17,7 +17,8 @@ _OWNER = "UNWIND range(0, size($node) - 1) AS i MATCH (owner) WHERE id(owner) = 
 # Setting the stamp first locks the owner, so two commands cannot both add a list.
 _CLEAR_LISTS = f"""{_OWNER}
     SET owner.stamp = $stamp[i]
-    WITH owner MATCH (owner)-[old:RECOMMENDED]->(image) WHERE 'Vertex' IN labels(image) DELETE old"""
+    WITH owner
+    CALL (owner) {{ MATCH (owner)-[old:RECOMMENDED]->(:Vertex) DELETE old }}"""
 _CREATE_LISTS = f"""{_OWNER}
     UNWIND range(0, size($image[i]) - 1) AS j MATCH (image) WHERE id(image) = $image[i][j]
     CREATE (owner)-[:RECOMMENDED {{

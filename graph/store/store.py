@@ -12,8 +12,9 @@ from graph.home import Home
 from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from graph.store import cypher, results, schema, writer
+from graph.store.address import address
 from graph.store.cache import Cache
-from graph.store.connection import Connection, address, commits_between
+from graph.store.connection import Connection, commits_between
 from graph.store.difference import Changes, difference
 from graph.store.export import export
 from graph.store.stored import Stored
@@ -83,6 +84,7 @@ class Store:
         with self._writing(connection) as draft:
             at = at or datetime.now(UTC)
             count = results.write_lists(connection, draft.export, blocks, method, at)
+        with self._writing(connection) as draft:  # an image may have been hidden meanwhile
             results.unlist_hidden(connection, draft.export)
         return count
 
