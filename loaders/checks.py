@@ -134,6 +134,8 @@ def _hyperedge_rules() -> Iterator[Rule]:
     is_exported = pl.col("stored_origin").is_not_null()
     yield ~is_label & ~is_exported, "kind must be one word, such as Album, and not a kind of vertex"
     yield pl.col("members").list.len() == 0, "members is empty"
+    is_alone = kind.is_in([r.value for r in Relation]) & (pl.col("members").list.n_unique() < 2)
+    yield is_alone & ~is_exported, "this kind needs two members or more"
     is_malformed = ~member.str.contains(_MEMBER).fill_null(False)
     yield _any("members", is_malformed), "members must read like user:ana;image:42;tag:sunset"
     is_blank = member.str.contains(f"^tag:{_NO_WORD}")

@@ -31,8 +31,8 @@ def rows_of(snapshot: Snapshot, kind: Kind, ids: pl.Series) -> pl.Series:
     rows = span(snapshot, kind)
     known, ids = snapshot.vertices["id"][rows], ids.cast(pl.String)
     if len(ids) * 20 < len(known):  # too few to pay for a hash table
-        at: pl.Series = known.search_sorted(ids).clip(upper_bound=len(known) - 1)
-        return (at + rows.start).set(known[at].ne_missing(ids), None).alias(ids.name)
+        at = known.search_sorted(ids).clip(upper_bound=len(known) - 1)
+        return pl.Series(ids.name, at + rows.start).set(known[at].ne_missing(ids), None)
     numbered = known.to_frame().with_row_index("row", rows.start)
     return (
         ids.to_frame("id")
@@ -50,19 +50,34 @@ def flat(hyperedges: pl.DataFrame) -> tuple[Ints, Ints]:
     """The hyperedge and the vertex of each membership."""
     members = hyperedges["members"]
     edges = np.repeat(np.arange(len(members), dtype=np.int32), members.list.len().to_numpy())
-    return edges, members.explode().drop_nulls().to_numpy()
+    return edges, members.explode().to_numpy()
 
 
 def member_of_kind(snapshot: Snapshot, hyperedges: pl.DataFrame, kind: Kind) -> Ints:
     """Each hyperedge's member of this kind, or -1."""
-    members, rows = hyperedges["members"].explode().to_numpy(), span(snapshot, kind)
-    wanted = np.flatnonzero((members >= rows.start) & (members < rows.stop))
-    ends = hyperedges["members"].list.len().cum_sum().to_numpy()
-    if len(wanted) == len(ends) and (wanted < ends).all() and (wanted[1:] >= ends[:-1]).all():
-        return members[wanted].astype(np.int64)  # one in each, as is usual
+    edges, members = flat(hyperedges)
+    wanted = _is_within(members, span(snapshot, kind))
     found = np.full(hyperedges.height, -1, np.int64)
-    found[flat(hyperedges)[0][wanted]] = members[wanted]
+    found[edges[wanted]] = members[wanted]
     return found
+
+
+def taggings(snapshot: Snapshot) -> tuple[Ints, Ints, Ints]:
+    """The image, user or -1, and tag of each Tagging that has both ends."""
+    members = snapshot.hyperedges["members"].list
+    image, user, tag = (
+        members.get(i, null_on_oob=True).fill_null(0).to_numpy() for i in (0, 1, -1)
+    )
+    kept = of_relation(snapshot, Relation.TAGGING)
+    kept &= _is_within(image, span(snapshot, Kind.IMAGE)) & _is_within(
+        tag, span(snapshot, Kind.TAG)
+    )
+    image, user, tag = (rows[kept].astype(np.int32) for rows in (image, user, tag))
+    return image, np.where(_is_within(user, span(snapshot, Kind.USER)), user, -1), tag
+
+
+def _is_within(rows: Ints, bounds: slice) -> Mask:
+    return np.asarray((rows >= bounds.start) & (rows < bounds.stop))
 
 
 def holding(hyperedges: pl.DataFrame, vertices: Mask) -> Mask:
@@ -167,7 +182,7 @@ def put_hyperedges(snapshot: Snapshot, given: pl.DataFrame, stale: Mask | None =
     kept = ~stale
     kept[known["index"].to_numpy()] = True
     new = found.filter(pl.col("index").is_null()).select(HYPEREDGES.names())
-    return replace(snapshot, hyperedges=pl.concat([hyperedges.filter(kept), new]).rechunk())
+    return replace(snapshot, hyperedges=pl.concat([hyperedges.filter(kept), new]))
 
 
 def _match(snapshot: Snapshot, given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:

@@ -1,5 +1,7 @@
 """Keeps each image in its geocluster, redoing only the regions in which something moved."""
 
+from collections import Counter
+
 import numpy as np
 import polars as pl
 
@@ -112,7 +114,7 @@ def _inherit(clusters: Ints, old: Ints) -> Ints:
 def _found(snapshot: Snapshot, places: Ints, points: Array) -> tuple[Snapshot, Ints]:
     """Make a vertex for each new cluster, with the position where it arose as its id."""
     ids = edits.ids_at(snapshot, places)
-    taken = set(snapshot.vertices["id"][edits.span(snapshot, Kind.PLACE)])
+    taken = Counter(snapshot.vertices["id"][edits.span(snapshot, Kind.PLACE)])
     is_new = places < -1
     centres = _centres(places[is_new], points[is_new])
     new = []
@@ -130,13 +132,13 @@ def _found(snapshot: Snapshot, places: Ints, points: Array) -> tuple[Snapshot, I
     ).to_numpy()
 
 
-def unused(stem: str, joint: str, taken: set[str]) -> str:
+def unused(stem: str, joint: str, taken: Counter[str]) -> str:
     """`stem`, numbered if need be so that it is not `taken`. From now on it is."""
-    name, number = stem, 1
+    name = stem
     while name in taken:
-        number += 1
-        name = f"{stem}{joint}{number}"
-    taken.add(name)
+        taken[stem] += 1
+        name = f"{stem}{joint}{taken[stem]}"
+    taken[name] = 1
     return name
 
 

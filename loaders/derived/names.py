@@ -1,5 +1,7 @@
 """Names each geocluster after its most distinctive tag and its town."""
 
+from collections import Counter
+
 import numpy as np
 import polars as pl
 
@@ -9,11 +11,12 @@ from graph.sphere import metres, unit_vectors
 from loaders import edits
 from loaders.derived.geoclusters import CLUSTERED, places_of, unused
 from loaders.derived.towns import towns
+from loaders.edits import Ints
 
 _FARTHEST_TOWN = 60_000  # metres
 _IN_TOWN = 300
 _TAGS_TRIED = 4
-_LEAST_SHARE = 1 / 8  # of a tag's uses, counting a person once in each place
+_LEAST_SHARE = 1 / 12  # of a tag's uses, counting a person once in each place
 _LEAST_SCORE = 0.5  # that share times the people: one of a tag's two uses, or two of its eight
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 _WORD = r"^\p{L}[\p{L}\p{M} '-]{1,29}$"  # leaves out dates, camera models and machine tags
@@ -34,7 +37,7 @@ def name_geoclusters(snapshot: Snapshot) -> Snapshot:
     clusters, tags, taken = (
         snapshot.vertices[rows],
         _best_tags(snapshot, places),
-        set(names["name"]),
+        Counter(names["name"]),
     )
     chosen = [
         _choose(tags.get(row, []), town, whereabouts, taken)
@@ -43,38 +46,50 @@ def name_geoclusters(snapshot: Snapshot) -> Snapshot:
     return edits.set_properties(snapshot, rows, pl.DataFrame({"name": chosen}))
 
 
-def _choose(tags: list[str], town: str, whereabouts: str, taken: set[str]) -> str:
+def _choose(tags: list[str], town: str, whereabouts: str, taken: Counter[str]) -> str:
     """`Zwinger, Dresden` if a tag is distinctive enough, else `3.2 km SW of Dresden`."""
     names = [f"{tag}, {town}" if town else tag for tag in tags if tag != town.title()]
     return unused(next((name for name in names if name not in taken), whereabouts), " ", taken)
 
 
-def _best_tags(snapshot: Snapshot, places: edits.Ints) -> dict[int, list[str]]:
+def _best_tags(snapshot: Snapshot, places: Ints) -> dict[int, list[str]]:
     """For each place, the tags that many people use there and few elsewhere, best first."""
-    taggings = snapshot.hyperedges.filter(edits.of_relation(snapshot, Relation.TAGGING))
-    image, user, tag = (
-        edits.member_of_kind(snapshot, taggings, kind) for kind in (Kind.IMAGE, Kind.USER, Kind.TAG)
-    )
+    image, user, tag = edits.taggings(snapshot)
     is_shown = ~snapshot.vertices["hidden"].fill_null(False).to_numpy()
     is_word = np.zeros_like(is_shown)
     tags = edits.span(snapshot, Kind.TAG)
     is_word[tags] = snapshot.vertices["id"][tags].str.contains(_WORD).to_numpy()
-    counted = (image >= 0) & (tag >= 0) & (places[image] >= 0) & is_shown[image] & is_word[tag]
-    uses = pl.DataFrame({"pair": places[image] << 32 | tag, "user": user}).filter(counted)
-    people, images = pl.col("people"), pl.col("images")
+    counted = ((places >= 0) & is_shown)[image] & is_word[tag]
+    if not counted.any():
+        return {}
+    uses = _uses(places[image[counted]], tag[counted], user[counted])
+    share = uses["people"] / np.bincount(uses["tag"], uses["people"])[uses["tag"].to_numpy()]
     best = (
-        uses.group_by("pair")
-        .agg(people=pl.col("user").n_unique(), images=pl.len())
-        .with_columns(place=pl.col("pair") // 2**32, tag=pl.col("pair") % 2**32)
-        .with_columns(share=people / people.sum().over("tag"))
-        .with_columns(score=people * pl.col("share"))
-        .filter(pl.col("score") >= _LEAST_SCORE, pl.col("share") >= _LEAST_SHARE)
-        .sort("score", images, "tag", descending=[True, True, False])
+        uses.with_columns(score=uses["people"] * share)
+        .filter(share >= _LEAST_SHARE, pl.col("score") >= _LEAST_SCORE)
+        .sort("score", "images", "tag", descending=[True, True, False])
         .group_by("place", maintain_order=True)
         .head(_TAGS_TRIED)
     )
     words = best.select("place", word=snapshot.vertices["id"][best["tag"]].str.to_titlecase())
     return dict(words.group_by("place").agg("word").iter_rows())
+
+
+def _uses(place: Ints, tag: Ints, user: Ints) -> pl.DataFrame:
+    """How many `people` gave how many `images` each `tag` in each `place`."""
+    columns = (place, tag, user)
+    lows, sizes = [c.min() for c in columns], [int(np.ptp(c)) + 1 for c in columns]
+    keys = np.sort(((place - lows[0]) * sizes[1] + (tag - lows[1])) * sizes[2] + (user - lows[2]))
+    pairs = keys // sizes[2]
+    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
+    return pl.DataFrame(
+        {
+            "place": pairs[starts] // sizes[1] + lows[0],
+            "tag": pairs[starts] % sizes[1] + lows[1],
+            "people": np.add.reduceat(np.diff(keys, prepend=-1) > 0, starts, dtype=np.int32),
+            "images": np.diff(starts, append=len(keys)),
+        }
+    )
 
 
 def _towns(clusters: pl.DataFrame) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ import polars as pl
 from rapidfuzz.distance import OSA, Postfix, Prefix
 from scipy.sparse import csr_array
 
-from graph.model import Kind, Relation
+from graph.model import Kind
 from graph.snapshot import Snapshot
 from loaders import edits
 from loaders.edits import Ints
@@ -31,10 +31,8 @@ def update_spellings(snapshot: Snapshot) -> Snapshot:
     tags = snapshot.vertices["id"][rows]
     mains = pl.Series("variant_of", [None] * len(tags), pl.String)
     if snapshot.settings.merge_tags and len(tags):
-        taggings = snapshot.hyperedges.filter(edits.of_relation(snapshot, Relation.TAGGING))
-        image, tag = (edits.member_of_kind(snapshot, taggings, k) for k in (Kind.IMAGE, Kind.TAG))
-        whole = (image >= 0) & (tag >= 0)
-        merges = _merges(tags, image[whole], tag[whole] - rows.start)
+        image, _, tag = edits.taggings(snapshot)
+        merges = _merges(tags, image, tag - rows.start)
         mains = mains.scatter(merges["rare"], tags[merges["main"]])
     return edits.set_properties(snapshot, np.arange(rows.start, rows.stop), mains.to_frame())
 

@@ -13,10 +13,9 @@ from loaders import manifest
 from loaders.checks import checked
 from loaders.tables import COLUMNS, KINDS, BadRow, ReadOptions, Tables
 from loaders.tabular import dates, values
-from loaders.tabular.files import FORMATS, Sheet, suffix, text_of
+from loaders.tabular.files import FORMATS, suffix
 from loaders.tabular.headers import Headers, identify, named_table, plain
-
-_REMARK = r"(?i)^((grand )?totals?:?|sum|```|# .*|\(\d+ rows?\))$"
+from loaders.tabular.sheet import Sheet, text_of
 
 
 def recognises(path: Path) -> bool:
@@ -35,12 +34,11 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Tables:
     parts, files, headers = [], [], set()
     for path in paths:
         found = table_files(path) if path.is_dir() else [path]
-        others = [file for file in found if path.is_dir() and not named_table(file)]
-        unread = [
-            f"{f}: not named after a table" for f in others if f.name != manifest.VERTICES_FILE
-        ]
-        parts.append(Tables(passed_over=tuple(unread), saved=manifest.read(path)))
-        files += [file for file in found if file not in others]
+        named = [file for file in found if file == path or named_table(file)]
+        others = sorted({*found} - {*named, path / manifest.VERTICES_FILE})
+        unread = tuple(f"{file}: not named after a table" for file in others)
+        parts.append(Tables(passed_over=unread, saved=manifest.read(path)))
+        files += named
     with step("Reading tables", sum(file.stat().st_size for file in files)) as advance:
         for file in files:
             sheet = FORMATS[suffix(file)](file, options)
@@ -94,7 +92,7 @@ def _parse(
     texts = [column for column in found if cells[column].dtype == pl.String]
     if len(texts) > 1:  # files that were joined end to end repeat their header
         cells = cells.filter(~pl.all_horizontal(pl.col(c).eq_missing(headers[c]) for c in texts))
-    rows = cells.select("line", fault=_remarks(name, texts))
+    rows = cells.select("line", fault=pl.lit(None, pl.String))
     notes = []
     for column, header in headers.items():
         given, dtype = cells[column], COLUMNS[name][column]
@@ -115,25 +113,15 @@ def _parse(
                 value = value.set(value.is_null() & given.is_not_null(), False)
         rows = rows.with_columns(value.alias(column))
         notes.append((column if header == column else f"{column} from {header}") + how)
-    if unused := [
-        cell for at, cell in enumerate(sheet.header) if cell and at not in found.values()
-    ]:
-        notes[-1] += f"; not used: {', '.join(unused)}"
+    unused = [cell for at, cell in enumerate(sheet.header) if cell and at not in found.values()]
+    remarks = ", ".join(notes) + (f"; not used: {', '.join(unused)}" if unused else "")
     if "tag" in found and rows["tag"].dtype != pl.String:
         rows = rows.explode("tag").filter(pl.col("tag").ne_missing(""))
     if "path" in found:
         folder = path.resolve().parent
         paths = [file and str(folder / file) for file in rows["path"].to_list()]
         rows = rows.with_columns(path=pl.Series(paths, dtype=pl.String))
-    return rows, ", ".join(notes)
-
-
-def _remarks(name: str, texts: list[str]) -> pl.Expr:
-    """A total or a comment under a table of vertices would pass for one more id."""
-    key, *others = [c for c in COLUMNS[name] if COLUMNS[name][c] == pl.String]
-    alone = [pl.col(c).fill_null("") == "" for c in others if c in texts]
-    is_remark = pl.col(key).str.contains(_REMARK) if key in texts and alone else pl.lit(False)
-    return pl.when(is_remark, *alone).then(pl.lit("it is a total or a remark, and not a row"))
+    return rows, remarks
 
 
 def _without_blanks(cells: pl.Series, dtype: pl.DataType) -> pl.Series:

@@ -155,6 +155,8 @@ def test_other_headers_and_encodings_take_an_option_and_are_reported(parse):
         ("images.csv", "image,lat,lon\n1,12,", "line 2: a position needs both"),
         ("images.csv", "image,lat,lon\n1,51,5,13,2", "line 2: it has more cells"),
         ("images.csv", 'image,title\n1,"open\n2,b', "line 2: a quote is not closed"),
+        ("images.csv", "image,title,public\n1,cut of", "line 2: it ends before"),
+        ("images.csv.gz", gzip.compress(b"\n" * 2**25), "limit of 200 times"),
         ("images.csv", "image,public\n1,maybe", "line 2: public is 'maybe'"),
         ("images.csv", "image,owner,views\n1,a,2\nTotal,,2", "line 3: it is a total"),
         ("images.csv", "image,taken\n1,40305", "line 2: taken is '40305'"),
