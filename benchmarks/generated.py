@@ -41,14 +41,18 @@ def nus_wide(share=1.0) -> Path:
     return _cached("nus-wide", Size(269_648, 50_000, 5_018, 2_000_000).times(share))
 
 
+def write(folder, size):
+    for table, rows in generate(size).items():
+        rows.write_csv(Path(folder, f"{table}.csv"))
+
+
 def _cached(name, size):
     version = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8]
     folder = CACHE / f"{name}-{size.images}-{version}"
     if not folder.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as draft:
-            for table, rows in generate(size).items():
-                rows.write_csv(Path(draft, f"{table}.csv"))
+            write(draft, size)
             if not folder.exists():
                 Path(draft).rename(folder)
     return folder

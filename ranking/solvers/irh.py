@@ -60,8 +60,8 @@ class Irh:
         """Overwrites `y`."""
         b = ops.panel(self.reduce.shape[0])
         ops.product(self.reduce, y, b)
-        # The inverse magnifies a residual, and a rounding error, by (1 + ϑ) / ϑ at most.
-        tolerance = TOLERANCE * self.theta / (1 + self.theta)
+        # The inverse magnifies a residual, and a rounding error, by about 1 / ϑ.
+        tolerance = TOLERANCE * min(self.theta, THETA)
         steps = ops.MOST_STEPS if tolerance > 10 * ops.PRECISION else 0
         x, converged = conjugate_gradients(ops, self.core, b, tolerance, floor, steps)
         ops.products(self.own, y, self.expand, x, out=y)

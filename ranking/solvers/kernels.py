@@ -1,3 +1,4 @@
+# mypy: allow-untyped-decorators
 """The functions of `plain`, compiled for panels of 32 queries in single precision."""
 
 from typing import Any
@@ -117,7 +118,7 @@ def advance(panels: Four, flat: Floats, factors: Four, floor: float) -> Any:
     f, ahead, point, y = panels
     pull, lift = _factor(factors[0]), _factor(factors[1])
     momentum, active = _factor(factors[2]), _factor(factors[3])
-    most, along, moved = _zero(), _zero(), _zero()
+    most, along = _zero(), _zero()
     for i in range(len(f)):
         old = load(f, i)
         new = active * ((1 - pull) * load(point, i) + pull * load(y, i)) + (1 - active) * old
@@ -125,8 +126,8 @@ def advance(panels: Four, flat: Floats, factors: Four, floor: float) -> Any:
         store(f, i, lifted)
         store(ahead, i, lifted + momentum * move)
         most = larger(most, _size(step) / (_size(new) + floor))
-        along, moved = along + step * move, moved + move * move
-    return _array(most), _array(along), _array(moved)
+        along = along + step * move
+    return _array(most), _array(along)
 
 
 @njit

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-decorators
 """A Numba type for one row of a panel, so that a kernel keeps it in vector registers.
 
 Numba's own loops would store and reload a running sum at every cell of a sparse row.

@@ -69,7 +69,8 @@ class Problem:
 
     def query_vectors(self, ops: ModuleType, queries: Sequence[Query]) -> Floats:
         """y: the sum over a query's vertices q of 1 at q, and A(q, v) at each v of another kind."""
-        matrix, y = self.laplacian.matrix, ops.panel(len(self.laplacian.roots))
+        matrix = self.laplacian.matrix
+        y: Floats = ops.panel(len(self.laplacian.roots))
         for kind in (kind for kind in Kind if any(query.of(kind) for query in queries)):
             span = self.graph.span(kind)
             own, hubs = y[span].copy(), ops.panel(matrix.factor.shape[0])

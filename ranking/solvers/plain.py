@@ -50,7 +50,7 @@ def descend(gradient: Floats, ahead: Floats, y: Floats, flat: Floats) -> tuple[F
     """Step down the gradient, in its place. Gives ‖x‖² and flat · x, for x the way from y there."""
     gradient[:] = ahead - gradient
     x = gradient - y
-    return dots(x, x), flat @ x
+    return dots(x, x), dots(flat[:, None], x)
 
 
 def advance(
@@ -58,14 +58,14 @@ def advance(
     flat: Floats,
     factors: tuple[Floats, Floats, Floats, Floats],
     floor: float,
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, Floats]:
     """Move `f` to `point` pulled towards y and lifted along `flat`, and `ahead` beyond it.
 
-    Gives the largest relative step from `ahead`, its product with the move, and the move's square.
+    Gives the largest relative step from `ahead`, and the step's product with the move.
     """
     (f, ahead, point, y), (pull, lift, momentum, active) = panels, factors
     new = active * ((1 - pull) * point + pull * y) + (1 - active) * f
     step, move = new - ahead, new - f
     f[:] = new + lift * flat[:, None]
     ahead[:] = f + momentum * move
-    return worst(step, new, floor), dots(step, move), dots(move, move)
+    return worst(step, new, floor), dots(step, move)

@@ -16,7 +16,8 @@ from ranking.solvers.solution import SMALLEST_THETA, Solution, ratio
 
 GAMMA = {Kind.IMAGE: 0.9, Kind.USER: 0.9, Kind.GROUP: 0.6, Kind.PLACE: 0.2, Kind.TAG: 0.8}
 RELATIVE_THETA = 0.1
-TOLERANCE = 1e-3
+TOLERANCE = 1e-6
+BRISK = 100  # steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +38,11 @@ class Qgso:
         matrix.apply(ops, y, scratch, point)
         theta = np.maximum(self.theta or self._relative_theta(ops, point), SMALLEST_THETA)
         threshold = theta * np.sqrt(self.gamma)[:, None]
-        volumes = np.array([flat[s] @ flat[s] for s in self.blocks])
-        noise = 100 * ops.PRECISION * ratio(flat.astype(y.dtype) @ y, volumes.sum())
+        volumes = np.array([np.square(flat[s]).sum() for s in self.blocks])
+        noise = 100 * ops.PRECISION * ratio(np.einsum("i,ij", flat, y), volumes.sum())
         active, converged = np.ones(ops.COLUMNS), np.zeros(ops.COLUMNS, bool)
         age = np.zeros(ops.COLUMNS)  # steps since the last restart
-        for _ in range(ops.MOST_STEPS):
+        for steps in range(ops.MOST_STEPS):
             descents = [ops.descend(point[s], ahead[s], y[s], flat[s]) for s in self.blocks]
             squared, excess = np.swapaxes(descents, 0, 1)
             # Equation 9, corrected: a block moves by its threshold towards y, and stops there.
@@ -60,13 +61,14 @@ class Qgso:
                 )
                 for s, share in zip(self.blocks, pull, strict=True)
             ]
-            step, along, moved = np.swapaxes(moves, 0, 1)
+            step, along = np.swapaxes(moves, 0, 1)
             age = np.where(along.sum(axis=0) < 0, 0, age + 1)
-            # The error lies along the move, and a step is at least the pull's share of it.
-            rate = np.average(pull, axis=0, weights=moved + 1e-300)
-            small = np.maximum(TOLERANCE * rate, 8 * ops.PRECISION)
+            # A step is about the weakest pull's share of the error, or less near a critical ϑ.
+            weakest = pull.min(axis=0)
+            small = np.maximum(TOLERANCE * weakest, 16 * ops.PRECISION)
             done = (active > 0) & (step.max(axis=0) <= small)
-            converged |= done & (rate > 1000 * ops.PRECISION)
+            # Rounding may not let it get small enough. Then only a brisk descent is trusted.
+            converged |= done & (small < weakest * (2e-2 if steps < BRISK else 3e-4))
             active[done] = 0
             if not active.any():
                 break
@@ -79,10 +81,10 @@ class Qgso:
         squared = [ops.dots(gradient[s], gradient[s]) for s in self.blocks]
         critical = np.sqrt(squared / self.gamma[:, None])
         least = np.min(critical, axis=0, where=critical > 0, initial=1 + critical.max())
-        return RELATIVE_THETA * np.where(critical[0] > 0, critical[0], least)
+        return np.where(critical[0] > 0, critical[0], least) * RELATIVE_THETA
 
     def _flat(self, y: Floats) -> Floats:
         """Dv^½·1 on the component that holds most of the queries. L maps it to 0."""
         labels = self.laplacian.components
-        mass = np.bincount(labels, y @ np.ones(y.shape[1], y.dtype), minlength=1)
+        mass = np.bincount(labels, np.einsum("ij->i", y), minlength=1)
         return np.where(labels == mass.argmax(), self.laplacian.roots, 0)

@@ -58,7 +58,7 @@ def objective(graph, a, y, theta, f, gamma=GAMMA):
 
 
 def admm(graph, a, y, theta, gamma=GAMMA):
-    """Algorithm 1, with the threshold that follows from equation 8 and a check of both residuals."""
+    """Algorithm 1, with the threshold that follows from equation 8, checking both residuals."""
     laplacian, mu = np.eye(len(a)) - a, min(np.sqrt(theta), 1)
     inverse = np.linalg.inv(laplacian + mu * np.eye(len(a)))
     z, multipliers = np.zeros((2, len(a)))
