@@ -18,7 +18,8 @@ from loaders.derived.towns import towns
 from ranking.answers import Result
 
 SIZE, MARGIN, TILE = 400, 28, 256  # pixels
-MAX_ZOOM, MAX_LATITUDE = 14, 85
+MAX_LATITUDE = 85
+MAX_ZOOM, REGION_ZOOM = 15, 8  # results in one spot are shown in their region
 PIN_REACH = 28  # results closer than this share a pin
 MAX_NAMES, DOT_GRID = 12, 4
 TOWN_REACH = 10_000  # metres around each town are drawn as land
@@ -117,8 +118,8 @@ def _frame(points: Points) -> tuple[Points, int]:
     gaps = np.diff(xs, prepend=xs[-1] - 1)
     corner = np.array([xs[gaps.argmax()], points[:, 1].min()])
     extent = np.array([1 - gaps.max(), np.ptp(points[:, 1])])
-    zoom = math.log2((SIZE - 2 * MARGIN) / TILE / max(extent.max(), 1e-9))
-    return corner + extent / 2, min(math.floor(zoom), MAX_ZOOM)
+    zoom = math.floor(math.log2((SIZE - 2 * MARGIN) / TILE / max(extent.max(), 1e-9)))
+    return corner + extent / 2, zoom if zoom <= MAX_ZOOM else REGION_ZOOM
 
 
 def _inside(points: Points, margin: int = 0) -> NDArray[np.bool_]:

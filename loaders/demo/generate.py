@@ -29,7 +29,7 @@ FAVORITES, FOLLOWS = 6000, 1500
 
 # The first users: the theme that each loves, the one they like, and their region.
 SHOWCASE = {
-    "ana": ("temple", "village", "Cyclades"),
+    "ana": ("temple", "castle", "Peloponnese"),
     "nikos": ("butterfly", "mountain", "Epirus"),
     "maria": ("village", "sunset", "Cyclades"),
 }
@@ -115,7 +115,7 @@ def _people(rng: Generator, regions: list[str]) -> People:
     for number, user in enumerate(ids):
         drawn = (*rng.choice(list(THEMES), 2, replace=False), _pick(rng, regions))
         loved, liked, region = SHOWCASE.get(user, drawn)
-        taste[loved][number], taste[liked][number], taste[region][number] = 1, 0.45, 3
+        taste[loved][number], taste[liked][number], taste[region][number] = 1, 0.7, 3
     activity = rng.lognormal(0, 0.6, len(ids))
     activity[: len(SHOWCASE)] = 1.8
     return People(ids, [f"{name} {initial}." for initial, name in pairs], taste, activity)
@@ -161,9 +161,9 @@ def _contacts(rng: Generator, people: People, owners: list[int]) -> tuple[Pairs,
 
 def _details(rng: Generator, scene: Scene, place: dict[str, Any], appeal: float) -> dict[str, Any]:
     subjects = words.APOLLO_SUBJECTS[scene.theme] if scene.apollo else THEMES[scene.theme].subjects
-    when = "" if scene.theme == "sunset" or rng.random() < 0.5 else f" {words.LIGHTS[scene.light]}"
+    when = "" if scene.theme == "sunset" or rng.random() < 0.3 else f" {words.LIGHTS[scene.light]}"
     return {
-        "title": f"{_pick(rng, subjects)}{when}, {place['place']}",
+        "title": _pick(rng, subjects) + when,
         "place": place["place"],
         "lat": round(place["lat"] + rng.uniform(-4e-4, 4e-4), 6),
         "lon": round(place["lon"] + rng.uniform(-4e-4, 4e-4), 6),

@@ -36,7 +36,8 @@ THEMES = {
         "traditional, cliffside, charming, shady",
     ),
     "sunset": _theme(
-        "Last light, The sun goes down, Evening sail, Islands in the haze, A burning sky",
+        "Last light, The sun goes down, Evening sail, Islands in the haze, A burning sky, "
+        "Homeward, The end of the day, A path of gold, Low sun, Evening calm, Worth the wait",
         "sea, sky, horizon, clouds, silhouette, reflection, afterglow, evening, islands, "
         "twilight, sunbeams, haze, seascape, coastline, panorama, colours",
         "golden, crimson, fiery, purple, glowing, pink, dramatic, amber, fading, calm, "
@@ -50,14 +51,14 @@ THEMES = {
         "sheltered, sparkling, lazy, tropical",
     ),
     "harbour": _theme(
-        "Fishing boats, The waterfront, Boats at anchor, The old port, Back from the sea",
+        "Fishing boats, The waterfront, Moored boats, The old port, Back from the sea",
         "boats, sea, waterfront, sailing, quay, fishermen, marina, caique, nets, yacht, ferry, "
         "pier, anchor, masts, seagulls, lighthouse",
         "venetian, colourful, busy, wooden, little, moored, rusty, peaceful, salty, local, "
         "lively, pastel, early, picturesque",
     ),
     "windmill": _theme(
-        "Windmills, Sails in the wind, The old mills, Mills on the ridge, Waiting for the meltemi",
+        "Windmills, Sails in the wind, The old mills, Mills on the ridge, The meltemi",
         "sails, meltemi, thatch, hilltop, millstone, whitewash, breeze, landmark, spokes, canvas, "
         "barley, fields, heritage, drystone, granary, countryside",
         "aegean, rustic, windswept, old, lonely, iconic, simple, humble, dusty, rural, island, "
@@ -85,7 +86,7 @@ THEMES = {
         "untouched, autumn, western",
     ),
     "butterfly": _theme(
-        "Open wings, A butterfly at rest, Meadow visitor, Among the flowers, Basking",
+        "Open wings, A resting butterfly, Meadow visitor, Among the flowers, Basking",
         "macro, wildlife, wings, meadow, insect, wildflowers, nature, thistle, nectar, thyme, "
         "lepidoptera, pollen, orchid, caterpillar, blossom, eyespots",
         "delicate, spotted, rare, vivid, fragile, endemic, yellow, spring, tender, graceful, "
@@ -97,7 +98,7 @@ THEMES = {
 AMBIGUOUS = "apollo"
 APOLLO_SUBJECTS = {
     "temple": _list("Temple of Apollo, Columns of Apollo, Sanctuary of Apollo"),
-    "butterfly": _list("Apollo butterfly, An Apollo at rest, Apollo on the wing"),
+    "butterfly": _list("Apollo butterfly, A resting Apollo, Apollo on the wing"),
 }
 
 # The tag for each light, and how a title says it.

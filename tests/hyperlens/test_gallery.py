@@ -124,10 +124,12 @@ def test_it_follows_the_readers_light_or_dark(show):
 @pytest.mark.parametrize("task", Task)
 def test_every_task_has_a_page(task, tmp_path):
     result = Result(1, task.target, "x7", 0.5, name="Seven")
-    page = gallery([answer(result, task=task), answer(task=task)], Home.at(tmp_path))
+    page = gallery(
+        [answer(result, task=task), answer(task=task), answer(error="x")], Home.at(tmp_path)
+    )
     assert "Seven" in page
     assert "No results." in page
-    assert "2 queries, 0 failed" in page
+    assert "3 queries, 1 failed" in page
 
 
 @given(st.lists(st.tuples(st.floats(-90, 90), st.floats(-180, 180)), min_size=1, max_size=6))
