@@ -1,6 +1,6 @@
 """Makes lists on Dask workers, with the code that makes them here.
 
-Workers share no disk with this machine. The hypergraph and the models that the method reads travel
+Workers share no disk with this machine. The hypergraph and the trained models travel
 as one parcel, which the scheduler keeps for as long as the run lasts and each worker fetches once.
 """
 
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30  # how long a run waits while there is no worker
-REHEARSED = 16  # blocks
 RESUME = "Run the same command again to go on from here."
 
 
@@ -52,19 +51,14 @@ def map_blocks(
 
 @dataclass(frozen=True)
 class _CarriedShelf(Shelf):
-    """A shelf in memory, which keeps a copy of what it reads from or writes to `behind`."""
+    """A shelf in memory."""
 
-    behind: Shelf | None = None
-    bundles: dict[str, Bundle] = field(default_factory=dict, compare=False)
+    bundles: dict[str, Bundle | None] = field(compare=False)
 
     def put(self, name: str, bundle: Bundle) -> None:
         self.bundles[name] = bundle
-        if self.behind:
-            self.behind.put(name, bundle)
 
     def get(self, name: str) -> Bundle | None:
-        if self.behind and name not in self.bundles and (bundle := self.behind.get(name)):
-            self.bundles[name] = bundle
         return self.bundles.get(name)
 
 
@@ -93,17 +87,15 @@ def _make(block: pl.DataFrame, parcel: _Parcel) -> pl.DataFrame:
 
 
 def _portable(maker: ListMaker, blocks: Sequence[pl.DataFrame]) -> ListMaker:
-    """The maker with its models in memory. A rehearsal trains them, and shows which it reads."""
-    context = maker.ranker.context
-
-    def with_shelf(shelf: Shelf) -> ListMaker:
-        fresh = replace(context, graph=replace(context.graph), shelf=shelf)  # with nothing derived
-        return replace(maker, ranker=replace(maker.ranker, context=fresh))
-
-    shelf = _CarriedShelf(Path(), context.shelf)
-    spread = blocks[:: len(blocks) // REHEARSED + 1]
-    with_shelf(shelf)(pl.concat([*(block.head(1) for block in spread), blocks[-1].tail(1)]))
-    return with_shelf(replace(shelf, behind=None))
+    """The maker with its models, and without what a worker derives sooner than it could fetch."""
+    context, models = maker.ranker.context, {}
+    if context.shelf and maker.ranker.method == "blend":
+        # A few lists first, so that missing models are trained once and kept, not on each worker.
+        maker(pl.concat([blocks[0], blocks[-1].tail(1)]))
+        names = (name for name in context.shelf.names() if name.startswith("blend-"))
+        models = {name: context.shelf.get(name) for name in names}
+    context = replace(context, graph=replace(context.graph), shelf=_CarriedShelf(Path(), models))
+    return replace(maker, ranker=replace(maker.ranker, context=context))
 
 
 def _connect(address: str) -> "Client":

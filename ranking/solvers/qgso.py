@@ -81,7 +81,7 @@ class Qgso:
         squared = [ops.dots(gradient[s], gradient[s]) for s in self.blocks]
         critical = np.sqrt(squared / self.gamma[:, None])
         least = np.min(critical, axis=0, where=critical > 0, initial=1 + critical.max())
-        return np.where(critical[0] > 0, critical[0], least) * RELATIVE_THETA
+        return np.asarray(RELATIVE_THETA * np.where(critical[0] > 0, critical[0], least))
 
     def _flat(self, y: Floats) -> Floats:
         """Dv^½·1 on the component that holds most of the queries. L maps it to 0."""
