@@ -116,11 +116,12 @@ class Asker:
 
 
 def _own_photos(graph: Hypergraph, query: Query) -> tuple[Result, ...]:
-    """The query's images, then its users' uploads, then their favorites."""
-    images = list(query.of(Kind.IMAGE))
+    """The query's images, then an even sample of its users' uploads and favorites."""
+    images: list[int] = []
     for relation in (Relation.OWNERSHIP, Relation.FAVORITE):
         for user in query.of(Kind.USER):
             images += row(graph.links(relation, Kind.USER, Kind.IMAGE), user)[0].tolist()
     shown = returnable(graph, Kind.IMAGE)
-    own = np.array([image for image in dict.fromkeys(images) if shown[image]][:OWN_PHOTOS], int)
+    sample = [*query.of(Kind.IMAGE), *images[:: max(len(images) // OWN_PHOTOS, 1)]]
+    own = np.array([image for image in dict.fromkeys(sample) if shown[image]][:OWN_PHOTOS], int)
     return describe(graph, Kind.IMAGE, own, np.zeros(len(own)))

@@ -21,7 +21,8 @@ def info(workspace: Workspace) -> dict[str, Any]:
     hyperedges = dict(snapshot.hyperedges["kind"].value_counts().sort("kind").iter_rows())
     variants = graph.table(Kind.TAG)["variant_of"].is_not_null().to_numpy()
     variants = variants & snapshot.settings.merge_tags
-    models = ((name, workspace.models.get(name)) for name in workspace.models.names())
+    bundles = map(workspace.models.get, workspace.models.names())
+    stale = [is_stale(graph, model) for model in bundles if model and "fingerprint" in model]
     return {
         "home": str(workspace.home.path),
         "format": FORMAT,
@@ -37,11 +38,7 @@ def info(workspace: Workspace) -> dict[str, Any]:
         "settings": asdict(snapshot.settings),
         "components": components(snapshot).to_dict(),
         "lists": count_lists(workspace, graph),
-        "models": {
-            name: "stale" if is_stale(graph, model) else "fresh"
-            for name, model in models
-            if model and "fingerprint" in model  # what is trained, not what is merely prepared
-        },
+        "models": {"trained": len(stale), "stale": sum(stale)},
     }
 
 

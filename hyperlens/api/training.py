@@ -28,7 +28,7 @@ def train(
     workspace.let_go()
     context = workspace.context(workspace.graph(), tuning)
     trained = [f"blend for {name}" for name in blend.train(context)]
-    if (context.graph.taggings.user >= 0).any():
+    if len(context.graph.taggings.tag):
         search.train(context)
         store_topics(workspace, context)
         trained += ["hosvd", "rmtf", "topics"]

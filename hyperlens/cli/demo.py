@@ -35,13 +35,13 @@ def demo(
         print(f"A generated collection: its people and photos are made up.\n{counts}\n")
         shown = [
             collection.recommend("maria", k=5, explain=True),
-            collection.recommend(place="Oia", k=3),
             collection.search("apollo", "ana", k=3),
             collection.search("apollo", "nikos", k=3),
+            collection.recommend(place="Oia", k=3),
         ]
         write_answers(sys.stdout, Format.TABLE, shown, collection.home)
         pictured = [
-            collection.ask(a.task, **a.question.to_dict(), k=12, explain=True, compare=True)
+            collection.ask(a.task, **a.question.to_dict(), k=10, explain=True, compare=True)
             for a in shown
         ]
         gallery = collection.home.path / GALLERY_FILE

@@ -73,6 +73,7 @@ def _write_tables(out: TextIO, answer: Answer) -> None:
 def _about(result: Result) -> str:
     owner = result.owner_name or result.owner
     name = result.title or result.name or shorten(", ".join(result.tags), 48, placeholder=" …")
+    name = "" if name == result.id else name
     by = owner and f"by {owner if len(owner) <= 24 else owner[:8] + '…'}"
     facts = " · ".join(plain(fact) for fact in (name, result.place, by) if fact)
     return "\n".join(line for line in (facts, result.why and f"↳ {plain(result.why.text)}") if line)

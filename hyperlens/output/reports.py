@@ -69,7 +69,10 @@ def info_rows(info: Mapping[str, Any], format: Format) -> Iterator[Row]:
             for path, leaf in facts.items():
                 yield {"about": ".".join((subject, *path)), "value": leaf}
         else:
-            lines = (" ".join((*path, _words(leaf))) for path, leaf in facts.items())
+            lines = (
+                f"{' '.join(path).replace('_', ' ')}: {_words(leaf)}".removeprefix(": ")
+                for path, leaf in facts.items()
+            )
             yield {"about": subject.replace("_", " "), "value": "\n".join(lines) or "none"}
 
 
