@@ -54,7 +54,7 @@ IDF = [0, 0.5, 1, 1.5, 2, 3, 4]
 NEAREST = {"idf": IDF, "neighbours": [1, 3, 10, 30, 100, 300], "sharpness": [0.5, 1, 2, 4, 8, 16]}
 
 COLLABORATIVE = [
-    Peer("EASE", favorites.ease, {"ridge": [3, 10, 30, 100, 300, 1000, 3000, 10_000]}),
+    Peer("EASE", favorites.ease, {"ridge": [3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000]}),
     Peer(
         "ALS",
         favorites.als,
