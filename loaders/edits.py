@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graph.model import Kind, Relation
-from graph.snapshot import HYPEREDGES, VERTICES, Snapshot
+from graph.snapshot import HYPEREDGES, VERTICES, Snapshot, members_as
 from loaders.tables import conform
 
 Ints = NDArray[Any]
@@ -130,19 +130,17 @@ def without_members(snapshot: Snapshot, gone: Mask) -> pl.DataFrame:
     """The hyperedges once these vertices go. Only those of no fixed size outlive a member."""
     is_hit = holding(snapshot.hyperedges, gone)
     fixed = [r.value for r in Relation if r not in (Relation.MEMBERSHIP, Relation.LOCATION)]
+    staying = pl.int_range(len(gone), dtype=pl.UInt32, eager=True).set(pl.Series(gone), None)
     shrunk = (
         snapshot.hyperedges.filter(is_hit, ~pl.col("kind").is_in(fixed))
-        .with_columns(pl.col("members").list.filter(~pl.lit(pl.Series(gone)).gather(pl.element())))
+        .with_columns(members_as(staying).list.drop_nulls())
         .filter(pl.col("members").list.len() > 1)
     )
     return pl.concat([snapshot.hyperedges.filter(~is_hit), shrunk])
 
 
 def _renumber(hyperedges: pl.DataFrame, rows: Ints) -> pl.DataFrame:
-    new = pl.element().map_batches(
-        lambda old: pl.Series(rows[old.to_numpy()]), pl.UInt32, is_elementwise=True
-    )
-    return hyperedges.with_columns(pl.col("members").list.eval(new))
+    return hyperedges.with_columns(members_as(pl.Series(rows)))
 
 
 def set_properties(snapshot: Snapshot, rows: pl.Series | Ints, values: pl.DataFrame) -> Snapshot:

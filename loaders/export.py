@@ -12,7 +12,7 @@ import polars as pl
 
 from graph.errors import InputError
 from graph.model import Kind, Relation
-from graph.snapshot import Snapshot
+from graph.snapshot import Snapshot, members_as
 from graph.text import clean_tag
 from loaders import edits, manifest
 from loaders.derived.geoclusters import NAMED, places_of
@@ -67,7 +67,7 @@ def to_tables(snapshot: Snapshot) -> dict[str, pl.DataFrame]:
     rest = snapshot.hyperedges.filter(~pl.int_range(pl.len()).is_in(pl.concat(said).implode()))
     keys = snapshot.vertices.select(pl.format("{}:{}", "kind", "id")).to_series()
     frames["hyperedges"] = rest.with_columns(
-        pl.col("members").list.eval(pl.lit(keys).gather(pl.element())),
+        members_as(keys),
         stored_origin=pl.col("origin").fill_null(BY_HAND),
     )
     frames["embeddings"] = embeddings.stored(snapshot)
