@@ -1,14 +1,12 @@
 """The people who matter to a query's users. Each circle is a matrix of queries by users."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from graph.model import Kind
-from ranking.arrays import Floats, Sparse, row_numbers
+from ranking.arrays import Floats, Ints, Sparse, row_numbers
 from ranking.blend import evidence, taste
 from ranking.blend.evidence import Links, eased
-from ranking.blend.matrices import Matrix, product
+from ranking.blend.matrices import product, with_values
 from ranking.blend.recipe import Block, asked, per_block
 
 
@@ -16,6 +14,10 @@ from ranking.blend.recipe import Block, asked, per_block
 def mine(block: Block, links: Links) -> Sparse:
     """The rows of the queries' users."""
     return asked(block, Kind.USER) @ links(block.context)
+
+
+def how_many(block: Block, links: Links) -> Ints:
+    return np.diff(mine(block, links).indptr)
 
 
 def friends(block: Block) -> Sparse:
@@ -35,33 +37,29 @@ def admirers(block: Block) -> Sparse:
 
 
 @per_block
-def sharing(block: Block, links: Links, power: float = 1.0) -> Floats:
-    """Those linked to the same things, the rarer the better. A power favours the closest."""
-    if power != 1:
-        return np.asarray(sharing(block, links) ** power)
-    cosines = product(
-        asked(block, Kind.USER) @ eased(block.context, links, 0.5, 0.5),
-        eased(block.context, links, 0.5, 0),
-    )
-    return _others(block, cosines)
+def close_contacts(block: Block) -> Sparse:
+    """Contacts, by how like the user's their taste is."""
+    known = contacts(block)
+    return with_values(known, kindred(block)[row_numbers(known), known.indices].clip(0))
 
 
 @per_block
-def contacts_of(block: Block, circle: Callable[[Block], Matrix], damping: float = 0.5) -> Floats:
-    """The friends of a circle and whom it follows. Those with many count for less."""
-    return _others(
-        block, product(circle(block), eased(block.context, evidence.admirers, 0, damping))
-    )
+def contacts_of_contacts(block: Block) -> Floats:
+    return _others(block, product(contacts(block), eased(block.context, evidence.admirers, 0, 0.5)))
+
+
+@per_block
+def sharing(block: Block, links: Links, power: float = 1.0) -> Floats:
+    """Those linked to the same things, the rarer the better. A power favours the closest."""
+    if power != 1:
+        return np.asarray(sharing(block, links=links) ** power)
+    own = asked(block, Kind.USER) @ eased(block.context, links, 0.5, 0.5)
+    return _others(block, product(own, eased(block.context, links, 0.5, 0)))
 
 
 @per_block
 def kindred(block: Block) -> Floats:
     return _others(block, taste.kindred(block))
-
-
-@per_block
-def community(block: Block) -> Floats:
-    return _others(block, taste.community(block))
 
 
 def _others(block: Block, weights: Floats) -> Floats:

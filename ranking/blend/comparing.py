@@ -11,7 +11,6 @@ from ranking.blend import evidence, traits
 from ranking.blend.matrices import best, damped, product, unit, walk
 from ranking.blend.recipe import Block, asked, per_block, per_graph
 from ranking.scoring import Context
-from ranking.similar import likeness
 
 MAIN_PLACES = 16
 
@@ -39,12 +38,9 @@ def photographers(block: Block) -> Sparse:
 
 @per_graph
 def audiences(context: Context) -> Sparse:
-    """Images by the users who care about them, as rows of length 1."""
-    return unit(damped(evidence.interests(context), rows=0.25).T.tocsr())
-
-
-def looks(context: Context) -> Sparse:
-    return likeness(context.graph)
+    """Images by the users who favoured or tagged them, as rows of length 1."""
+    liked = evidence.fans(context).maximum(evidence.taggers(context) / 2)
+    return unit(damped(liked, columns=0.25))
 
 
 @per_block

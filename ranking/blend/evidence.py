@@ -9,6 +9,7 @@ from ranking.arrays import Floats, Sparse
 from ranking.blend.matrices import binary, damped, inverse, powered, scaled, unit, with_values
 from ranking.blend.recipe import per_graph
 from ranking.scoring import Context
+from ranking.similar import likeness
 
 USER, IMAGE, GROUP, PLACE, TAG = Kind.USER, Kind.IMAGE, Kind.GROUP, Kind.PLACE, Kind.TAG
 
@@ -139,7 +140,6 @@ def eased(context: Context, links: Links, rows: float, columns: float) -> Sparse
     return damped(links(context), rows, columns)
 
 
-@per_graph
-def admired(context: Context) -> Sparse:
-    """Images by the users who are interested in them."""
-    return interests(context).T.tocsr()
+def looks(context: Context) -> Sparse:
+    """Images by their look-alikes."""
+    return likeness(context.graph)

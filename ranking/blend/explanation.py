@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from graph.model import Kind
-from ranking.arrays import Floats, Ints
+from ranking.arrays import Floats, Ints, Mask
 from ranking.blend.matrices import cells, dense
 from ranking.blend.recipe import Block, Signal
 from ranking.candidates import returnable
@@ -61,13 +61,20 @@ class Account:
         """Names by signals."""
         return np.equal.outer(self._names, [signal.name for signal in self.signals]).astype(float)
 
+    @cached_property
+    def _particular(self) -> Mask:
+        return np.array([[signal.says is not None] for signal in self.signals])
+
     def _weigh(self, row: int, slots: Ints) -> tuple[Floats, Ints]:
         """Names by candidates: the share of all that speaks for it, and the signal that says so."""
-        present = self._named[:, :, None] * (self.values[:, row, slots] > 0)
+        terms = self.terms[:, row, slots]
+        present = (self._named[:, :, None] > 0) & (self.values[:, row, slots] > 0)
         # If nothing adds to a score, the signals that found the candidate share it equally.
-        gains = np.maximum(self._named @ self.terms[:, row, slots], 0)
+        gains = np.maximum(self._named @ terms, 0)
         gains = np.where(gains.any(axis=0), gains, present.any(axis=1))
-        return gains / np.maximum(gains.sum(axis=0), 1e-30), present.argmax(axis=1)
+        # Of one name, the strongest speaks, but a signal that can give particulars goes first.
+        voices = np.where(present, terms + 1e3 * ((terms > 0) & self._particular), -np.inf)
+        return gains / np.maximum(gains.sum(axis=0), 1e-30), voices.argmax(axis=1)
 
     def _say(self, signal: Signal, row: int, target: int) -> tuple[str, list[str]]:
         """A signal's words for one candidate, and the ids of the stops that they name."""

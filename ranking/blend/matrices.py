@@ -9,8 +9,8 @@ from ranking.arrays import Floats, Ints, Mask, Sparse, row, row_numbers, sparse
 
 Matrix: TypeAlias = Sparse | Floats
 
-STOPS = 400  # at an effort of 1, a walk goes on from this many stops at most
-REACH = 16_000  # and from no more than lead along about this many links
+STOPS = 128  # at an effort of 1, a walk goes on from this many stops at most
+REACH = 6_000  # and from no more than lead along about this many links
 
 
 def dense(matrix: Matrix) -> Floats:
@@ -69,9 +69,15 @@ def from_rows(rows: list[tuple[Ints, Floats]], width: int) -> Sparse:
 
 def with_values(matrix: Sparse, values: Floats) -> Sparse:
     """Other values in the same cells."""
-    return csr_array(
-        (values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape
-    ).copy()
+    pattern = matrix.indices.copy(), matrix.indptr.copy()  # SciPy may sort them in place
+    return csr_array((values.astype(np.float32), *pattern), matrix.shape)
+
+
+def thinned(matrix: Sparse, most: int) -> Sparse:
+    """With longer rows cut to an even sample of about `most` cells, which stand for them all."""
+    strides = (np.diff(matrix.indptr) // most + 1)[rows := row_numbers(matrix)]
+    taken = (np.arange(matrix.nnz) - matrix.indptr[rows]) % strides == 0
+    return sparse(rows[taken], matrix.indices[taken], matrix.shape, (matrix.data * strides)[taken])
 
 
 def binary(matrix: Sparse) -> Sparse:
@@ -89,8 +95,8 @@ def scaled(matrix: Sparse, rows: Floats | None = None, columns: Floats | None = 
 
 
 def inverse(values: Floats, power: float = 1.0) -> Floats:
-    """1 / values^power, and 0 for 0."""
-    return np.power(values, -power, where=values > 0, out=np.zeros(values.shape, np.float32))
+    """1 / values^power, and 0 for what is all but 0."""
+    return np.asarray((values > 1e-18) * np.maximum(values, 1e-18) ** -power, np.float32)
 
 
 def damped(matrix: Sparse, rows: float = 0.0, columns: float = 0.0) -> Sparse:
@@ -98,8 +104,10 @@ def damped(matrix: Sparse, rows: float = 0.0, columns: float = 0.0) -> Sparse:
     return scaled(matrix, inverse(matrix.sum(axis=1), rows), inverse(matrix.sum(axis=0), columns))
 
 
-def unit(matrix: Sparse) -> Sparse:
+def unit(matrix: Matrix) -> Matrix:
     """With rows of length 1, so that their products are cosines."""
+    if isinstance(matrix, np.ndarray):
+        return matrix * inverse(np.vecdot(matrix, matrix), 0.5)[:, None]
     return scaled(matrix, inverse(powered(matrix, 2).sum(axis=1), 0.5))
 
 

@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pkgutil import resolve_name
 
 import numpy as np
 
+from graph.model import SOCIAL, Relation
 from graph.shelf import Bundle
-from ranking import methods
 from ranking.arrays import Floats, Ints, Mask
+from ranking.blend import taste
 from ranking.blend.explanation import Account
-from ranking.blend.matrices import cells, from_rows
+from ranking.blend.fallback import backed_by_irh
+from ranking.blend.matrices import from_rows
 from ranking.blend.models import kept
-from ranking.blend.nomination import is_enough, nominate
+from ranking.blend.nomination import nominate
 from ranking.blend.recipe import Block, Recipe
 from ranking.blend.weighing import Weights, experience, measure
 from ranking.scoring import Context, Query, Scorer, Scores, Task, Why
@@ -33,11 +35,14 @@ def blend(context: Context, task: Task) -> Scorer:
     if task is Task.SEARCH:
         search: Scorer = resolve_name("ranking.search.methods:blend")(context, task)
         return search
-    return _WithWalk(Blend(context, task, resolve_name(RECIPES[task])))
+    return backed_by_irh(Blend(context, task, resolve_name(RECIPES[task])), context, task)
 
 
 def train(context: Context, force: bool = True) -> list[str]:
     """Fit every task that the collection has the data for, and name what was fitted."""
+    if context.graph.of_kind(Relation.FAVORITE, *SOCIAL).any():
+        for name in taste.MODELS:
+            taste.model(context, name, force)
     recipes = [recipe for where in RECIPES.values() for recipe in resolve_name(where)]
     return [recipe.name for recipe in recipes if recipe.hide and fitted(context, recipe, force)]
 
@@ -56,7 +61,7 @@ def fitted(context: Context, recipe: Recipe, force: bool = False) -> Weights | N
     model = kept(context, f"blend-{recipe.name}", fit, force)
     if "slopes" in model and model["slopes"].shape != Weights.prior(recipe).slopes.shape:
         return fitted(context, recipe, force=True)  # another version's signals
-    return Weights(model["scales"], model["slopes"]) if "slopes" in model else None
+    return Weights(*(model[field.name] for field in fields(Weights))) if "slopes" in model else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,60 +135,6 @@ class Blend:
         lead = totals.max(axis=1, initial=0) - totals.min(axis=1, initial=0) + 1
         terms[steering] += (values[steering] > 0) * lead[:, None]
         return Account(block, signals, candidates, values, terms)
-
-
-@dataclass(frozen=True, eq=False)
-class _WithWalk:
-    """Where the signals reach too few candidates for a list, IRH's best come after them."""
-
-    blend: Blend
-
-    def __call__(self, queries: Sequence[Query], allowed: Mask, k: int) -> Scores:
-        context, task = self.blend.context, self.blend.task
-        blended = self.blend(queries, allowed, k)
-        rows = [cells(blended.values, i) for i in range(len(queries))]
-        short = [
-            i
-            for i, (targets, _) in enumerate(rows)
-            if not is_enough(context.graph, task.target, targets, k)
-            and len(targets) < np.count_nonzero(allowed[i])
-        ]
-        if not short:
-            return blended
-        irh = methods.scorer("irh", context, task)
-        walked = irh([queries[i] for i in short], allowed[short], k)
-        own = {i: rows[i][0] for i in short}
-        for j, i in enumerate(short):
-            rows[i] = _followed_by(rows[i], cells(walked.values, j), allowed[i])
-
-        def explain(i: int, chosen: Ints) -> list[Why]:
-            if i not in own:
-                return blended.explain(i, chosen)
-            j = short.index(i)
-            return [
-                (blended.explain(i, one) if one in own[i] else walked.explain(j, one))[0]
-                for one in chosen[:, None]
-            ]
-
-        def reasons(i: int, chosen: Ints) -> list[str]:
-            words = np.full(len(chosen), "linked to this through the collection", object)
-            is_own = np.isin(chosen, own.get(i, chosen))
-            if blended.reasons and is_own.any():
-                words[is_own] = blended.reasons(i, chosen[is_own])
-            return list(words)
-
-        return Scores(from_rows(rows, allowed.shape[1]), explain, reasons, DIGITS, blended.notes)
-
-
-def _followed_by(
-    first: tuple[Ints, Floats], second: tuple[Ints, Floats], allowed: Mask
-) -> tuple[Ints, Floats]:
-    """A row of scores, and the other allowed targets of a second row, scaled to lie below them."""
-    new = allowed[second[0]] & ~np.isin(second[0], first[0])
-    targets, values = second[0][new], second[1][new]
-    if len(first[0]) and len(targets):
-        values = values / values.max() * first[1].min() / 2
-    return np.concatenate([first[0], targets]), np.concatenate([first[1], values])
 
 
 def _positive(totals: Floats) -> Floats:

@@ -1,8 +1,9 @@
-"""Finds a few hundred candidates for each query, at a bounded cost."""
+"""Finds a few hundred candidates for each query: the best of each signal that nominates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.sparse import issparse
 
 from graph.model import Kind
 from ranking.arrays import Floats, Ints, Mask, row_numbers
@@ -10,8 +11,10 @@ from ranking.blend.evidence import transposed
 from ranking.blend.matrices import Matrix, best, cells, inverse, is_empty, walk
 from ranking.blend.recipe import Block, Recipe, Signal
 from ranking.hypergraph import Hypergraph
+from ranking.methods import METHODS
 
-PER_OWNER = 2
+NOISE = 0.01  # of a factor model's best score, which it gives even to what is unrelated
+SHORTLIST = 2_000  # of a signal's best images, where other owners are looked for
 
 
 def nominate(block: Block, recipes: Sequence[Recipe], target: Kind, allowed: Mask, k: int) -> Ints:
@@ -19,20 +22,22 @@ def nominate(block: Block, recipes: Sequence[Recipe], target: Kind, allowed: Mas
     signals = [signal for recipe in recipes for signal in recipe.signals]
     for recipe in recipes:
         allowed = allowed & recipe.gate(block) if recipe.gate else allowed
-    found = [np.empty(0, np.int32)] * len(allowed)
+    found: list[Ints] = [np.empty(0, np.int32)] * len(allowed)
     for tier in _tiers(block, signals, allowed):
-        short = np.array([not is_enough(block.graph, target, some, k) for some in found])
-        wanted = tier & short[:, None]
-        shares = np.array([np.count_nonzero(some) for some in wanted]) / max(wanted.shape[1], 1)
+        short = [not is_enough(block.graph, target, some, k) for some in found]
+        shares = np.array([np.count_nonzero(some) for some in tier]) * short / max(tier.shape[1], 1)
+        if not shares.any():
+            continue
         parts = [[some] for some in found]
         for signal in signals:
-            if not signal.nominates or not shares.any() or is_empty(signal.through(block)):
+            if not signal.nominates or is_empty(signal.through(block)):
                 continue
-            reached = _reach(block, signal, shares, max(1, 2 * k / signal.nominates))
+            count = max(signal.nominates, 2 * k)
+            # The fewer targets are allowed, the farther a walk must go to find as many.
+            reached = _reach(block, signal, count / signal.nominates * inverse(shares))
             for i in np.flatnonzero(shares):
-                targets, values = cells(reached, i)
-                targets, values = targets[wanted[i, targets]], values[wanted[i, targets]]
-                parts[i].append(targets[best(values, max(signal.nominates, 2 * k))])
+                targets, values = _allowed_cells(reached, i, tier[i], count)
+                parts[i].append(targets[best(values, count)])
                 if target is Kind.IMAGE and not is_enough(block.graph, target, parts[i][-1], 2 * k):
                     parts[i].append(_one_per_owner(block.graph, targets, values, 2 * k))
         found = [np.unique(np.concatenate(some)) for some in parts]
@@ -46,31 +51,48 @@ def is_enough(graph: Hypergraph, target: Kind, candidates: Ints, k: int) -> bool
     """Whether these fill a list, even with the default cap on one owner's images."""
     if target is not Kind.IMAGE or len(candidates) < k:
         return len(candidates) >= k
-    owners = np.sort(graph.owners[candidates])
-    over_cap = (owners[PER_OWNER:] == owners[:-PER_OWNER]) & (owners[PER_OWNER:] >= 0)
-    return bool(len(owners) - over_cap.sum() >= k)
+    owners, cap = np.sort(graph.owners[candidates]), METHODS["blend"].per_owner
+    return (
+        len(owners) - np.count_nonzero((owners[cap:] == owners[:-cap]) & (owners[cap:] >= 0)) >= k
+    )
 
 
-def _tiers(block: Block, signals: Sequence[Signal], allowed: Mask) -> list[Mask]:
+def _tiers(block: Block, signals: Sequence[Signal], allowed: Mask) -> Iterator[Mask]:
     """The allowed targets, split by how many steering signals reach them, the most first."""
     steering = [signal for signal in signals if signal.steers]
     if not steering:
-        return [allowed]
+        yield allowed
+        return
     reaches = np.zeros(allowed.shape, np.int8)
     for signal in steering:
         reached = signal.through(block)
         if signal.onto:
             reached = reached @ transposed(block.context, signal.onto)
         reaches[row_numbers(reached), reached.indices] += 1
-    return [allowed & (reaches == count) for count in range(len(steering), -1, -1)]
+    for count in range(len(steering), -1, -1):
+        yield allowed & (reaches == count)
 
 
-def _reach(block: Block, signal: Signal, shares: Floats, depth: float) -> Matrix:
-    """A signal's scores through its strongest stops: more of them where few targets are allowed."""
+def _reach(block: Block, signal: Signal, efforts: Floats) -> Matrix:
     through = signal.through(block)
     if signal.onto is None:
         return through
-    return walk(through, transposed(block.context, signal.onto), depth * inverse(shares))
+    if issparse(onto := signal.onto(block.context)):
+        return walk(through, transposed(block.context, signal.onto), efforts)
+    scores = through @ onto.T
+    return np.subtract(scores, NOISE * scores.max(axis=1, keepdims=True, initial=0), out=scores)
+
+
+def _allowed_cells(scores: Matrix, index: int, allowed: Mask, count: int) -> tuple[Ints, Floats]:
+    """A row's positive scores for allowed targets: of a long dense row, only the best."""
+    if isinstance(scores, np.ndarray):
+        values, count = scores[index] * allowed, max(count, SHORTLIST)
+        floor = np.partition(values, -count)[-count] if len(values) > count else 0
+        targets = np.flatnonzero(values >= floor if floor > 0 else values > 0)
+        return targets, values[targets]
+    targets, values = cells(scores, index)
+    kept = allowed[targets]
+    return targets[kept], values[kept]
 
 
 def _one_per_owner(graph: Hypergraph, images: Ints, values: Floats, count: int) -> Ints:

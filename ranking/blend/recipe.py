@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 import numpy as np
 
 from graph.model import Kind
-from ranking.arrays import Floats, Mask, Sparse
+from ranking.arrays import Floats, Ints, Mask, Sparse
 from ranking.blend.matrices import Matrix
 from ranking.holdout import Split
 from ranking.hypergraph import Hypergraph
@@ -16,6 +16,8 @@ from ranking.scoring import Context, Query, indicator
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+Hide = Callable[[Hypergraph, int], Split]  # with a seed
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,7 @@ class Signal:
     says: str | None = None  # the long form, if it differs
     via: Kind | None = None  # what the stops are, if an explanation may name them
     basis: Callable[[Block], Sparse] | None = None  # queries by images
-    nominates: int = 0  # how many of its best targets become candidates; `onto` must be sparse
+    nominates: int = 0  # how many of its best targets become candidates
     prior: float = 0.0  # its weight where the collection says nothing about it
     steers: bool = False  # the targets that it reaches come before all that it does not
 
@@ -62,9 +64,11 @@ class Recipe:
     name: str
     signals: tuple[Signal, ...]
     applies: Callable[[Hypergraph, Query], bool]
-    hide: Callable[[Hypergraph, int], Split] | None = None  # None keeps the priors
+    hide: Hide | None = None  # None keeps the priors
     gate: Callable[[Block], Mask] | None = None  # queries by targets: no others are returned
-    history: Callable[[Block], Floats] | None = None  # a count for each query; weights vary with it
+    history: Callable[[Block], Floats | Ints] | None = (
+        None  # a count for each query; weights vary with it
+    )
     instead: "Recipe | None" = None  # takes its place if there is too little to fit this one
 
 

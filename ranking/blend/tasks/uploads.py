@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from graph.model import Kind, Relation
-from ranking.arrays import Floats, Sparse
-from ranking.blend import circles, comparing, evidence, traits
+from ranking.arrays import Floats, Sparse, row
+from ranking.blend import circles, evidence, traits
 from ranking.blend.circles import mine
-from ranking.blend.evidence import Links
+from ranking.blend.evidence import Links, owners
 from ranking.blend.matrices import binary, damped, inverse, powered, scaled, unit, with_values
 from ranking.blend.recipe import Block, Recipe, Signal, constant, per_block, per_graph
 from ranking.holdout import PROTOCOLS
@@ -73,102 +73,88 @@ def _contacts_tags(block: Block) -> Sparse:
     return unit(circles.contacts(block) @ evidence.user_tags(block.context))
 
 
-def _tagged(through: object, onto: Links, nominates: int = 0) -> Signal:
-    reason, says = "tagged like your photos", "tagged {names} like {alike} of yours"
-    return Signal("tags", through, onto, reason, says, Kind.TAG, uploaded, nominates, prior=0.5)  # type: ignore[arg-type]
+def _shared(name: str, trait: Links, reason: str, nominates: int = 0) -> Signal:
+    through = partial(_peculiar, trait=trait)
+    return Signal(name, through, trait, reason, nominates=nominates, prior=0.3)
 
 
-def _shared(name: str, trait: Links, reason: str, nominates: int = 0, prior: float = 0.3) -> Signal:
-    return Signal(
-        name, partial(_peculiar, trait=trait), trait, reason, nominates=nominates, prior=prior
-    )
+def _claimed(context: Context) -> Floats:
+    return traits.tag_sets(context) @ np.sign(_users_with(context, traits.tag_sets))
 
 
-def _claimed(trait: Links, context: Context) -> Floats:
-    return trait(context) @ np.sign(_users_with(context, trait))
+def _unusual(context: Context) -> Floats:
+    return _tag_shares(context) @ inverse(_users_with(context, traits.tags))
 
 
+_tags = partial(
+    Signal,
+    "tags",
+    reason="tagged like your photos",
+    says="tagged {names} like {alike} of yours",
+    via=Kind.TAG,
+    basis=uploaded,
+    prior=0.5,
+)
+_habit = partial(Signal, "tagging habit", reason="has about as many tags as your photos")
+_looks = partial(
+    Signal, "looks", reason="looks like photos you like", says="looks like {names}", via=Kind.IMAGE
+)
+_by_contact = partial(
+    Signal,
+    "contacts",
+    reason="by a contact of yours",
+    says="by your contact {names}",
+    via=Kind.USER,
+)
+_in_groups = partial(Signal, "groups", reason="by a member of your groups")
+_contacts_use = partial(
+    Signal,
+    "contacts' tags",
+    reason="has tags that your contacts use",
+    says="tagged {names}, which your contacts use",
+    via=Kind.TAG,
+)
+
+# Photos by people the user knows, and like those that the user knows.
+KNOWN = (
+    _looks(partial(mine, links=evidence.interests), evidence.looks, nominates=30, prior=1),
+    _by_contact(circles.contacts, owners, nominates=40, prior=2),
+    _in_groups(partial(circles.sharing, links=evidence.memberships), owners, nominates=30, prior=1),
+)
 SIGNALS = (
-    _tagged(_tag_profile, _telling_tags, nominates=100),
-    _tagged(partial(_peculiar, trait=traits.tags), _tag_shares, nominates=40),
-    _tagged(_surprising, traits.tags),
-    _tagged(partial(_usual, trait=traits.tags, power=2), traits.tags),
-    _tagged(lambda block: binary(_counts(block, traits.tags)), _tag_shares),
+    _tags(_tag_profile, _telling_tags, nominates=100),
+    _tags(partial(_peculiar, trait=traits.tags), _tag_shares, nominates=40),
+    _tags(_surprising, traits.tags),
+    _tags(partial(_usual, trait=traits.tags, power=2), traits.tags),
+    _tags(lambda block: binary(_counts(block, traits.tags)), _tag_shares),
     _shared("tags", traits.tag_sets, "tagged just like one of your photos"),
-    Signal(
-        "tags",
-        partial(_usual, trait=traits.tag_numbers),
-        traits.tag_numbers,
-        "has about as many tags as your photos",
-    ),
-    constant("tags", partial(_claimed, traits.tag_sets), "has a much used set of tags"),
-    constant(
-        "tags", lambda c: _tag_shares(c) @ inverse(_users_with(c, traits.tags)), "has unusual tags"
-    ),
+    constant("tags", _claimed, "has a set of tags that is in use"),
+    constant("tags", _unusual, "has unusual tags"),
+    _habit(partial(_usual, trait=traits.tag_numbers), traits.tag_numbers),
     _shared("places", traits.SPOT, "taken at the spot of one of your photos"),
     _shared("places", traits.STREET, "taken close to your photos", nominates=40),
     _shared("places", traits.QUARTER, "taken near your photos", nominates=30),
     _shared("places", traits.REGION, "taken in the region of your photos"),
-    _shared("time", traits.DAY, "taken within a day of one of yours", prior=0),
-    _shared("time", traits.WEEK, "taken within days of one of yours", nominates=40, prior=0),
-    _shared("time", traits.MONTH, "taken within a month of one of yours", nominates=30, prior=0),
-    _shared("time", traits.YEAR, "taken within a year of one of yours", prior=0),
-    Signal(
-        "looks",
-        partial(mine, links=evidence.interests),
-        comparing.looks,
-        "looks like your photos",
-        "looks like {names}",
-        Kind.IMAGE,
-        nominates=30,
-        prior=1,
-    ),
-    Signal(
-        "photographer",
-        circles.contacts,
-        evidence.owners,
-        "by one of your contacts",
-        "by your contact {names}",
-        Kind.USER,
-        nominates=40,
-        prior=2,
-    ),
-    Signal(
-        "groups",
-        partial(circles.sharing, links=evidence.memberships),
-        evidence.owners,
-        "by a member of your groups",
-        nominates=30,
-        prior=1,
-    ),
-    Signal(
-        "contacts' tags",
-        _contacts_tags,
-        _telling_tags,
-        "has tags that your contacts use",
-        "tagged {names}, which your contacts use",
-        Kind.TAG,
-        nominates=30,
-        prior=0.5,
-    ),
+    _shared("time", traits.DAY, "taken within a day of one of yours"),
+    _shared("time", traits.WEEK, "taken within days of one of yours", nominates=40),
+    _shared("time", traits.MONTH, "taken within a month of one of yours", nominates=30),
+    _shared("time", traits.YEAR, "taken within a year of one of yours"),
+    *KNOWN,
+    _contacts_use(_contacts_tags, _telling_tags, nominates=30, prior=0.5),
 )
 
 
 def _applies(graph: Hypergraph, query: Query) -> bool:
-    users = list(query.of(Kind.USER))
-    if not users or not graph.of_kind(Relation.FAVORITE).any():
+    """To all users where nobody has favorites, and elsewhere to those with only uploads."""
+
+    def has(user: int, relation: Relation) -> bool:
+        return len(row(graph.links(relation, Kind.USER, Kind.IMAGE), user)[0]) > 0
+
+    users = query.of(Kind.USER)
+    if not graph.of_kind(Relation.FAVORITE).any():
         return bool(users)
-    favorites, uploads = (
-        graph.links(r, Kind.USER, Kind.IMAGE).indptr
-        for r in (Relation.FAVORITE, Relation.OWNERSHIP)
-    )
-    return any(favorites[u] == favorites[u + 1] and uploads[u] < uploads[u + 1] for u in users)
+    return any(has(user, Relation.OWNERSHIP) and not has(user, Relation.FAVORITE) for user in users)
 
 
-UPLOADS = Recipe(
-    "uploads",
-    SIGNALS,
-    _applies,
-    PROTOCOLS["uploads"],
-    history=lambda block: np.diff(uploaded(block).indptr),
-)
+_history = partial(circles.how_many, links=evidence.uploads)
+UPLOADS = Recipe("uploads", SIGNALS, _applies, PROTOCOLS["uploads"], history=_history)
