@@ -21,7 +21,7 @@ from ranking.search.words.tags import tags_of
 TOPIC, TENSOR, FAVORITE = 4.0, 1.0, 4.0
 RELATED = 0.1  # the most that related tags add to relevance, beside the words' 1
 UNSEEN = "The model has not seen this user or these words, so this is plain search."
-SHOWN = 8  # query words in a sentence
+SHOWN = 5  # query words in a sentence
 
 Terms = dict[str, Floats]  # what each signal adds to the scores of some images
 
@@ -145,7 +145,7 @@ def _explained(graph: Hypergraph, trained: Model | None, query: Query, image: in
     said_here = (recipes.MATCHES, recipes.RELATED, recipes.TOPIC)
     phrases = [matching, *(part for part in why.text.split("; ") if part not in said_here)]
     topic = trained.topics.behind(query.of(Kind.USER), found.match.tags, image) if trained else None
-    if topic:
-        phrases.append(f"your topic here is {', '.join(topic.query_words[:SHOWN])}")
+    if topic and set(topic.query_words) & set(tags.names(np.setdiff1d(own, found.match.tags))):
+        phrases.append(f"fits your topic of {', '.join(topic.query_words[:SHOWN])}")
     details = {**why.details, "matched": words, **(vars(topic) if topic else {})}
     return Why("; ".join(filter(None, phrases)), why.shares, details)

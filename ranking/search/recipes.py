@@ -3,17 +3,21 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from graph.model import Kind, Relation
+from ranking.arrays import row_numbers
 from ranking.blend import circles, comparing, evidence, taste
 from ranking.blend.recipe import Recipe, Signal, constant
 from ranking.blend.tasks import favorites, uploads
-from ranking.holdout import PROTOCOLS
+from ranking.holdout import PROTOCOLS, Split, hiding
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Query
 from ranking.search import signals
 from ranking.search.signals import profiles
 from ranking.search.words.tags import tags_of
 
+UNFAVOURED = 0.25  # of the hidden posts, while the weights are fitted
 MATCHES, RELATED, TOPIC = "matches the words", "has related tags", "fits your topic"
 FAVOURED = "you favoured it"
 _ALIKE = "like the photos that you gave this word"
@@ -121,8 +125,23 @@ def _of_a_viewer(graph: Hypergraph, query: Query) -> bool:
     return _has(Relation.FAVORITE, graph, query) or not _of_an_owner(graph, query)
 
 
+def _hide_posts(graph: Hypergraph, seed: int) -> Split:
+    """Posts, and with some of them the user's favorite too.
+
+    Where people tag only what they favour, favorites alone would find every hidden post, and
+    nothing would teach the order of images that are new to the user.
+    """
+    split = PROTOCOLS["search"](graph, seed)
+    posts = np.stack([split.asked[Kind.USER][row_numbers(split.truth)], split.truth.indices])
+    posts = np.unique(posts, axis=1)
+    users, images = posts[:, np.random.default_rng(seed).random(posts.shape[1]) < UNFAVOURED]
+    edges = split.train.of_kind(Relation.FAVORITE)
+    gone, _ = hiding.holding(split.train, edges, (Kind.USER, users), (Kind.IMAGE, images))
+    return replace(split, train=hiding.without_edges(split.train, gone))
+
+
 _fitted = partial(Recipe, gate=signals.admitted, history=signals.experience)
-CROWD = _fitted("search", (*_PERSONAL, *_PEOPLE, *_CROWD), _of_a_crowd, PROTOCOLS["search"])
+CROWD = _fitted("search", (*_PERSONAL, *_PEOPLE, *_CROWD), _of_a_crowd, _hide_posts)
 OWNERS = _fitted(
     "search-uploads", (*_PERSONAL, *_LIKE_OWN), _of_an_owner, PROTOCOLS["search-uploads"]
 )

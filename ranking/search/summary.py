@@ -17,6 +17,7 @@ from ranking.search.words.retrieval import find
 from ranking.search.words.tags import tags_of
 from ranking.selection import near_duplicates
 
+AT_A_PLACE = 3  # images of a topic that make their place a group of its own
 COMPARED = 200  # an image is held against this many of the latest that are shown
 FITS = 0.2  # a topic fits an image if its words make up this much of the image's tags
 
@@ -34,12 +35,13 @@ def summarise(
     spots = [(theme, graph.places[numbers[at]]) for theme, at in zip(themes, shown, strict=True)]
     sizes, members = Counter(spots), defaultdict(list)
     for at, (theme, place) in zip(shown, spots, strict=True):
-        members[theme, place if sizes[theme, place] > 1 else -1].append(at)  # no place for one
+        members[theme, place if sizes[theme, place] >= AT_A_PLACE else -1].append(at)
     groups = []
     for (theme, _), own in members.items():
         places = {results[at].place for at in own}
         place = places.pop() if len(places) == 1 else None
-        title = " · ".join(filter(None, [", ".join(theme[:NAMED]), place])) or query.words
+        words = [word for word in theme if word not in (place or "").casefold()][:NAMED]
+        title = " · ".join(filter(None, [", ".join(words), place])) or query.words
         hidden = sum(folded[at] for at in own)
         groups.append(Group(title, tuple(results[at] for at in own), theme, place, hidden))
     return tuple(groups)

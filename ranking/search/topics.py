@@ -13,7 +13,7 @@ from ranking.hypergraph import Hypergraph
 from ranking.search.words.tags import tags_of
 
 UNSEEN = 1e-3  # p(w | z) of a word that is not among a topic's likeliest
-NAMED = 3  # words in a topic's name
+NAMED, LISTED = 3, 8  # words in a topic's name, and in its row of a table
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Topics:
         users = self.users[topics]
         return (
             cells.group_by("topic", maintain_order=True)
-            .agg(pl.all())
+            .agg(pl.all().head(LISTED))
             .select(
                 user=self.graph.table(Kind.USER)["id"].gather(users),
                 rank=pl.Series(topics - np.searchsorted(self.users, users) + 1),

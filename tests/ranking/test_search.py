@@ -168,6 +168,26 @@ def test_a_fitted_crowd_keeps_to_the_word_and_to_taste(method):
         assert [image[:3] for image in ask(context, method, words, user)[0]] == [subject] * 10
 
 
+def test_taste_orders_new_images_where_people_tag_only_their_favorites():
+    random = np.random.default_rng(0)
+    posts = [
+        (subject, {"user": f"{subject}{person}", "image": f"{subject}-{i}"})
+        for subject in ("cat", "car")
+        for person in range(30)
+        for i in random.permutation(60)[:10]
+    ]
+    taggings = [
+        {**post, "tag": tag}
+        for subject, post in posts
+        for tag in ["jaguar", *random.permutation(SUBJECTS[subject])[:2]]
+    ]
+    favorites = [post for _, post in posts]
+    context = Context(collection([{"image": "cat-0"}], taggings=taggings, favorites=favorites))
+    for subject in ("cat", "car"):
+        found, *_ = ask(context, "blend", "jaguar", f"{subject}0", include_seen=False)
+        assert [image[:3] for image in found] == [subject] * 10
+
+
 def test_plain_is_alike_for_everyone_and_the_fallback(context):
     alike, *_ = ask(context, "plain", "jaguar")
     assert ask(context, "plain", "jaguar", "cat0")[0] == alike
