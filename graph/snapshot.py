@@ -56,3 +56,10 @@ class Snapshot:
     forgotten: frozenset[str] = frozenset()  # hashes of the users and images that never return
     unfinished: bool = False  # a load began and has not ended
     fingerprint: str = ""  # of the contents: equal exactly when the collections are
+
+
+def members_as(values: pl.Series) -> pl.Expr:
+    """The column `members`, with each vertex's row replaced by that row of `values`."""
+    # `pl.lit(values).gather(pl.element())` would copy `values` once for each hyperedge.
+    looked_up = pl.element().map_batches(values.gather, values.dtype, is_elementwise=True)
+    return pl.col("members").list.eval(looked_up)

@@ -35,7 +35,7 @@ class Cache:
                 return None
             if str(marks["read_at"]) != self._read_at:
                 bundle = self._shelf.get(_NAME)
-                if bundle is None or bundle["read_at"] != marks["read_at"] or _is_outdated(bundle):
+                if bundle is None or bundle["read_at"] != marks["read_at"]:
                     return None
                 self._export, self._read_at = _unpack(bundle), str(bundle["read_at"])
             self._true_at = bookmark
@@ -59,8 +59,8 @@ def _pack(export: Stored) -> Bundle:
     described = json.dumps([header(snapshot), snapshot.fingerprint]).encode()
     return {
         "header": np.frombuffer(described, np.uint8),
-        "vertices": snapshot.vertices,
-        "hyperedges": snapshot.hyperedges.with_columns(node=export.hyperedge_nodes),
+        "vertices": _compact(snapshot.vertices),
+        "hyperedges": _compact(snapshot.hyperedges).with_columns(node=export.hyperedge_nodes),
         "vertex_nodes": export.vertex_nodes,
         "remnants": export.remnants.to_frame("node"),
     }
@@ -68,17 +68,24 @@ def _pack(export: Stored) -> Bundle:
 
 def _unpack(bundle: Bundle) -> Stored:
     stored, fingerprint = json.loads(bundle["header"].tobytes())
-    hyperedges: pl.DataFrame = bundle["hyperedges"]
-    snapshot = with_header(Snapshot(bundle["vertices"], hyperedges.drop("node")), stored)
+    vertices, hyperedges = bundle["vertices"], bundle["hyperedges"]
+    snapshot = Snapshot(_expand(vertices, VERTICES), _expand(hyperedges, HYPEREDGES))
     return Stored(
-        replace(snapshot, fingerprint=fingerprint),
+        replace(with_header(snapshot, stored), fingerprint=fingerprint),
         bundle["vertex_nodes"],
         hyperedges["node"],
         bundle["remnants"]["node"],
     )
 
 
-def _is_outdated(bundle: Bundle) -> bool:
-    """Whether another version of Hyperlens wrote it, with other columns."""
-    schemas = bundle["vertices"].schema, bundle["hyperedges"].drop("node").schema
-    return schemas != (VERTICES, HYPEREDGES)
+def _compact(table: pl.DataFrame) -> pl.DataFrame:
+    """Every command reads it, so leave out empty columns, and store repeated texts as codes."""
+    filled = table.select(column for column in table if column.count() or table.is_empty())
+    return filled.with_columns(pl.col("^(kind|origin)$").cast(pl.String).cast(pl.Categorical))
+
+
+def _expand(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    return table.select(
+        (pl.col(name) if name in table else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in schema.items()
+    )

@@ -33,6 +33,9 @@ class Connection:
         self.address = to
         self.commits = 0  # how many of our transactions have changed the database
         self._counting = threading.Lock()
+        malformed = InputError("NEO4J_URI must look like neo4j://host:7687 or bolt://host:7687.")
+        if not to.uri.startswith(("neo4j", "bolt")):  # Browser's address is the usual mistake
+            raise malformed
         try:
             self._driver = neo4j.GraphDatabase.driver(
                 to.uri,
@@ -43,7 +46,7 @@ class Connection:
                 telemetry_disabled=True,
             )
         except (ConfigurationError, ValueError):
-            raise InputError("NEO4J_URI must look like neo4j://host:7687 or bolt://host.") from None
+            raise malformed from None
 
     def close(self) -> None:
         self._driver.close()

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from graph.model import Kind, Relation
-from graph.snapshot import Snapshot
+from graph.snapshot import Snapshot, members_as
 from graph.store.stored import Stored
 
 # Such a hyperedge is known by its one vertex of this kind, and its other members come and go.
@@ -78,8 +80,7 @@ def _vertices(before: Stored, new: pl.DataFrame, rows: pl.Series) -> Rows:
 def _hyperedges(before: Stored, after: Snapshot, rows: pl.Series) -> Rows:
     old, new = before.snapshot.hyperedges, after.hyperedges
     if not rows.equals(pl.int_range(len(rows), dtype=pl.UInt32, eager=True)):
-        renumbered = pl.lit(rows.fill_null(GONE)).gather(pl.element())
-        old = old.with_columns(pl.col("members").list.eval(renumbered))
+        old = old.with_columns(members_as(rows.fill_null(GONE)))
     same, gone, fresh = _pair(old.hash_rows(), new.hash_rows())
     nodes = before.hyperedge_nodes.alias("node")
     kept = pl.DataFrame([same["new"].alias("row"), nodes.gather(same["old"])])
@@ -111,19 +112,18 @@ def _identity(hyperedges: pl.DataFrame, vertices: pl.DataFrame) -> pl.Series:
 
 def _pair(old: pl.Series, new: pl.Series) -> tuple[pl.DataFrame, pl.Series, pl.Series]:
     """Match equal hashes one to one: the pairs of positions, and those left on each side."""
-    pairs = _distinct(old, "old").join(_distinct(new, "new"), on="hash", how="full")
-    return (
-        pairs.select("old", "new").drop_nulls(),
-        pairs.filter(pl.col("new").is_null())["old"].sort(),
-        pairs.filter(pl.col("old").is_null())["new"].sort(),
-    )
+    (old_hashes, old_at), (new_hashes, new_at) = _distinct(old), _distinct(new)
+    found = np.searchsorted(new_hashes, old_hashes)
+    stays = np.append(new_hashes, np.uint64(0))[found] == old_hashes
+    partners, came = found[stays], np.ones(len(new), bool)
+    came[partners] = False
+    pairs = pl.DataFrame({"old": old_at[stays], "new": new_at[partners]})
+    return pairs, pl.Series(old_at[~stays]).sort(), pl.Series(new_at[came]).sort()
 
 
-def _distinct(hashes: pl.Series, index: str) -> pl.DataFrame:
-    """The hashes by position, with the nth repeat of one raised by n."""
-    repeats = (~hashes.is_first_distinct()).arg_true()
-    if len(repeats):
-        later = hashes.gather(repeats).to_frame("hash")
-        raised = later.select(pl.col("hash") + pl.col("hash").cum_count().over("hash"))
-        hashes = hashes.clone().scatter(repeats, raised["hash"])
-    return hashes.to_frame("hash").with_row_index(index)
+def _distinct(hashes: pl.Series) -> tuple[NDArray[np.uint64], NDArray[np.uint32]]:
+    """The hashes in order, with the nth repeat of one raised by n, and where each stood."""
+    order = np.argsort(hashes.to_numpy())
+    ascending, places = hashes.to_numpy()[order], np.arange(len(order), dtype=np.uint64)
+    is_first = np.diff(ascending, prepend=~ascending[:1]) != 0
+    return ascending + places - np.maximum.accumulate(places * is_first), order.astype(np.uint32)

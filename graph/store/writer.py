@@ -196,8 +196,8 @@ def _delete_vertices(run: Run, rows: pl.DataFrame) -> None:
 
 def _nodes(count: int, rows: Rows) -> NDArray[np.int64]:
     nodes = np.full(count, -1, np.int64)
-    best = rows.kept.filter(pl.col("row").is_first_distinct())
-    nodes[best["row"].to_numpy()] = best["node"].to_numpy()
+    # Backwards, so that of a vertex's several nodes the first stays.
+    nodes[rows.kept["row"].to_numpy()[::-1]] = rows.kept["node"].to_numpy()[::-1]
     return nodes
 
 
