@@ -143,6 +143,8 @@ def _legible(names: Sequence[Mark], pins: Sequence[Pin]) -> list[Mark]:
     kept: dict[str, Mark] = {}
     for (x, y, text), drop in product(names, (1, 12, -27)):
         half = 3.3 * len(text) + 4
+        if 0 < x < SIZE:  # a name at the edge moves inwards
+            x = round(min(max(x, half + 1), SIZE - half - 1), 1)
         left, top, right, bottom = box = (x - half, y + drop, x + half, y + drop + 15)
         clear = all(right < a or c < left or bottom < b or d < top for a, b, c, d in taken)
         if clear and min(box) > 0 and max(box) < SIZE and text not in kept:

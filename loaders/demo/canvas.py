@@ -109,10 +109,10 @@ class Canvas:
     def sea(self, horizon: float, near: Colour | None = None) -> None:
         far = mix(self.light.sea, self.light.horizon, 0.25)
         self.fade(horizon, HEIGHT, far, near or mix(self.light.sea, INK, 0.25))
-        for _ in range(45):
+        for _ in range(130):
             x, y = self.between(0, WIDTH), self.between(horizon + 1, HEIGHT)
             glint = mix(far, self.light.horizon, self.between(0.15, 0.6))
-            self.oval(x, y, self.between(0.6, 3), 0.18, glint)
+            self.oval(x, y, self.between(0.4, 2), 0.25, glint)
 
     def ridge(
         self, left: float, right: float, rough: float, colour: Colour

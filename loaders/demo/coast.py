@@ -39,7 +39,7 @@ def beach(c: Canvas) -> None:
     left, right = c.between(46, 60), c.between(46, 60)
     c.ridge(left - 2.5, right - 2.5, 0.9, c.lit("e9fffa"))
     sand = c.ridge(left, right, 0.5, c.lit(c.any_of("f5dfae f7e6c4 f4d3b8")))
-    c.strew(sand, 30, 1.1, "d8bf94 a8998a ffffff")
+    c.strew(sand, 70, 1.1, "d8bf94 a8998a ffffff")
     for slot in c.random.sample(range(12, 92, 13), c.random.randint(2, 5)):
         x, size, paint = slot + c.between(-3, 3), c.between(5, 8), c.any_of(PAINTS)
         y = c.between(sand(x) + 4, 69)

@@ -108,7 +108,7 @@ def mountain(c: Canvas) -> None:
         slope = c.ridge(level + c.between(-5, 5), level + c.between(-5, 5), 1.3, c.lit(green))
         for x in (c.between(0, WIDTH) for _ in range(150 // size)):
             c.tree(x, slope(x) + c.between(1, 5), size * c.between(0.7, 1.4), 0.26)
-    c.strew(slope, 25, 1.3, "c9c4b8 f3d34a 4d6b3c")
+    c.strew(slope, 60, 1.3, "c9c4b8 f3d34a 4d6b3c")
 
 
 def butterfly(c: Canvas) -> None:
@@ -124,7 +124,7 @@ def _butterfly(c: Canvas, wing: str, spots: str) -> None:
     grass = c.lit(c.any_of("3d7a45 2f6b52 5f8436"))
     c.fade(0, HEIGHT, mix(grass, c.light.horizon, 0.6), mix(grass, INK, 0.3))
     petals = " ".join(c.any_of("e879b9 b68cf0 f8d748 ffffff f0705a") for _ in range(2))
-    for _ in range(30):
+    for _ in range(42):
         x, y, petal = c.between(0, WIDTH), c.between(8, HEIGHT), c.any_of(petals)
         c.line((x + c.between(-9, 9), HEIGHT), (x, y), 0.4, mix(grass, INK, c.between(0, 0.4)))
         size = c.between(0.8, 2)
