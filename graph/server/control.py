@@ -48,15 +48,15 @@ def start(home: Home, release: "Release | None" = None) -> Status:
     return _status(home, server)
 
 
-def stop(home: Home) -> bool:
-    """Stop the home's server, and tell whether it was running."""
+def stop(home: Home, patience: float = STOP_PATIENCE) -> bool:
+    """Stop the home's server, by force after `patience` seconds. Tell whether it was running."""
     if not home.server.is_dir():
         return False
     with _turn(home):
         if server := search(home):
             # Commands that arrive meanwhile must wait for their turn, not connect.
             _record(home).unlink(missing_ok=True)
-            server.end(0 if server.moved else STOP_PATIENCE)
+            server.end(0 if server.moved else patience)
             _record(home).write_text(" ".join(map(str, [0, *server.ports])))
     return server is not None
 

@@ -63,7 +63,7 @@ def failure(to: Address, error: Neo4jError | DriverError) -> HyperlensError:
     is_full = to.home.path.exists() and shutil.disk_usage(to.home.path).free < NEARLY_FULL
     # After one write that failed, Neo4j refuses everything until it is restarted.
     if code.endswith(("TransactionLogError", "TransactionStartFailed", "DatabaseUnavailable")):
-        server.stop(to.home)
+        server.stop(to.home, patience=0)
     if is_full:
         return HyperlensError(f"The disk of {to.home.path} is full. Free some space and run again.")
     return HyperlensError(f"Neo4j failed: {cause}. Run the command again.")

@@ -111,7 +111,7 @@ def _starts(connection: Connection, label: str) -> list[int]:
 
 def _frame(record: neo4j.Record, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
     """A record's lists as columns. A single value is repeated, and one of a wrong type is null."""
-    lists = {name: value for name, value in record.items() if isinstance(value, list)}
+    lists = {name: record[name] for name in schema if isinstance(record.get(name), list)}
     frame = pl.DataFrame(lists, {name: schema[name] for name in lists}, strict=False)
     return frame.select(
         name if name in lists else pl.lit(record.get(name), dtype).alias(name)
@@ -145,7 +145,7 @@ def _read_hyperedges(connection: Connection, start: int) -> _Chunk:
         (_kind(labels), origin if isinstance(origin, str) else None, nodes)
         for labels, origin, nodes in read(_HYPEREDGES)
     ]
-    types = {"kind": pl.String, "origin": pl.String, "node": pl.List(NODE)}
+    types = pl.Schema({"kind": pl.String(), "origin": pl.String(), "node": pl.List(NODE)})
     values = _frame(read(_WEIGHTS)[0], {"node": NODE, "weight": pl.Float64(), "at": pl.Int64()})
     hyperedges = (
         pl.DataFrame(groups, types, orient="row")
