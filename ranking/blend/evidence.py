@@ -18,7 +18,7 @@ Links = Callable[[Context], Sparse]
 
 @per_graph
 def _weighted(context: Context, relation: Relation, rows: Kind, columns: Kind) -> Sparse:
-    """Weights come in any unit and may be long-tailed, so the usual one is 1 and others are tamed."""
+    """Weights may be long-tailed and in any unit, so the usual one becomes 1 and others logs."""
     links = context.graph.links(relation, rows, columns)
     return (
         with_values(links, np.log2(1 + links.data / np.median(links.data))) if links.nnz else links

@@ -8,7 +8,7 @@ import numpy as np
 
 from graph.model import Kind
 from ranking.arrays import Floats, Ints, Mask
-from ranking.blend.matrices import cells, dense
+from ranking.blend.matrices import cells
 from ranking.blend.recipe import Block, Signal
 from ranking.candidates import returnable
 from ranking.scoring import Why
@@ -82,22 +82,18 @@ class Account:
             return signal.says or signal.reason, []
         graph, onto = self.block.graph, signal.onto(self.block.context)
         stops, weights = cells(onto, target)
-        flows = weights * dense(signal.through(self.block)[[row]])[0, stops]
-        stops = stops[np.argsort(-flows, kind="stable")[: np.count_nonzero(flows > 0)]]
-        count, alike, ids, names = len(stops), 0, [], []
-        if signal.via is not None:
-            if signal.via is Kind.IMAGE:
-                stops = stops[returnable(graph, Kind.IMAGE)[stops]]
-            stops = stops[:SAID]
-            for id, name, title in (
-                graph.table(signal.via)[stops].select("id", "name", "title").rows()
-            ):
-                ids.append(id)
-                names.append(name or title or id)
+        reached, strengths = cells(signal.through(self.block), row)
+        stops, ours, theirs = np.intersect1d(stops, reached, True, return_indices=True)
+        stops = stops[np.argsort(-weights[ours] * strengths[theirs], kind="stable")]
+        if signal.via is Kind.IMAGE:
+            stops = stops[returnable(graph, Kind.IMAGE)[stops]]
         if not len(stops):
             return signal.reason, []
+        named = graph.table(signal.via)[stops[:SAID]].to_dicts() if signal.via else []
+        names = ", ".join(vertex["name"] or vertex["title"] or vertex["id"] for vertex in named)
+        alike = 0
         if signal.basis is not None:
             images, _ = cells(signal.basis(self.block), row)
-            alike = np.count_nonzero(onto[images][:, stops].sum(axis=1))
-        words = signal.says.format(names=", ".join(names), stops=_Count(count), alike=_Count(alike))
-        return words, ids
+            alike = np.count_nonzero(onto[images][:, stops[:SAID]].sum(axis=1))
+        words = signal.says.format(names=names, stops=_Count(len(stops)), alike=_Count(alike))
+        return words, [vertex["id"] for vertex in named]

@@ -50,7 +50,7 @@ class _Loss:
 
     @cached_property
     def mass(self) -> Floats:
-        """For each candidate, its query's weight: many answers count more, but not in proportion."""
+        """For each candidate, its query's weight, which grows slowly with its answers."""
         return np.sqrt(np.minimum(self._answers, 10))
 
     def at(self, scores: Floats) -> tuple[float, Floats, Floats]:

@@ -28,7 +28,7 @@ RECIPES = {
     Task.PLACE: "ranking.blend.tasks.places:RECIPES",
 }
 UNFITTED = "The collection has too little data to fit the blend, so this is plain IRH."
-DIGITS = 4
+DIGITS = 5
 
 
 def blend(context: Context, task: Task) -> Scorer:

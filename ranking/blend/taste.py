@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import diags_array, hstack
+from scipy.sparse import diags_array, hstack, vstack
 
 from graph.model import Kind
 from graph.shelf import Bundle
@@ -21,6 +21,7 @@ from ranking.scoring import Context
 DIRECTIONS = 80
 BROAD = 64  # of the directions, those that say which communities a user is in
 WORK = 3e7  # links times factors: a larger collection gets fewer factors
+TAG_USES = 4  # images that a tag needs to take part
 LINKS = 2_000  # of one user's, that are folded in
 
 
@@ -29,9 +30,11 @@ class Factors(NamedTuple):
     confidence: float
     ridge: float
     social: float  # the weight of links to people and groups, beside those to images
+    tagged: float  # the weight of links from tags to images
 
 
-FACTORS = {"fine": Factors(256, 20, 100, 0.5), "coarse": Factors(32, 8, 30, 0)}
+FACTORS = {"fine": Factors(256, 20, 100, 0.5, 0.6), "coarse": Factors(32, 8, 30, 0, 0)}
+MODELS = ("spectrum", *FACTORS)
 
 
 @per_graph
@@ -48,7 +51,11 @@ def _profiles(context: Context, social: float = 1, by_user: float = 0.5) -> Spar
         [damped(part, by_user, 0.25) * weight for part, weight in parts], "csr", np.float32
     )
     stacked.eliminate_zeros()
-    return stacked / stacked.data.mean() if stacked.nnz else stacked
+    return _mean_one(stacked)
+
+
+def _mean_one(matrix: Sparse) -> Sparse:
+    return matrix / matrix.data.mean() if matrix.nnz else matrix
 
 
 def _confidences(context: Context, name: str) -> Sparse:
@@ -68,12 +75,23 @@ def _train_spectrum(context: Context) -> Bundle:
     return {"users": users, "basis": basis, "strengths": strengths}
 
 
+@per_graph
+def _with_tags(context: Context, name: str) -> Sparse:
+    """The users' links, and below them each tag as a user who likes its images."""
+    links, weight = _confidences(context, name), FACTORS[name].tagged
+    if not weight:
+        return links
+    tags = evidence.transposed(context, evidence.image_tags)
+    tags = _mean_one(damped(tags[np.diff(tags.indptr) >= TAG_USES], rows=0.25))
+    tags.resize((tags.shape[0], links.shape[1]))
+    return vstack([links, tags * weight], "csr", np.float32)
+
+
 def _train_factors(context: Context, name: str) -> Bundle:
-    most, confidence, ridge, _ = FACTORS[name]
-    links = _confidences(context, name)
-    shared = _shared(links)
+    most, confidence, ridge, *_ = FACTORS[name]
+    shared = _shared(links := _with_tags(context, name))
     links = links[:, shared] * np.float32(confidence)
-    rank = min(most, int(np.clip(WORK / (links.nnz + 1), 48, None)), max(min(links.shape), 1))
+    rank = min(most, max(int(WORK / (links.nnz + 1)), 48), max(min(links.shape), 1))
     found = factoring.alternate(links, rank, ridge, context.tuning.seed)
     return {"vertices": context.graph.vertices[shared].select("kind", "id"), "factors": found}
 
@@ -81,9 +99,6 @@ def _train_factors(context: Context, name: str) -> Bundle:
 def model(context: Context, name: str, force: bool = False) -> Bundle:
     train = partial(_train_factors, name=name) if name in FACTORS else _train_spectrum
     return kept(context, f"blend-{name}", partial(train, context), force)
-
-
-MODELS = ("spectrum", *FACTORS)
 
 
 @per_graph
@@ -158,4 +173,11 @@ def _factors(context: Context, name: str) -> Floats:
         own = stored["vertices"]["kind"] == kind.value
         ids = stored["vertices"]["id"].filter(own)
         parts.append(realigned(context.graph, kind, ids, stored["factors"][own.to_numpy()]))
-    return np.concatenate(parts)
+    found, links = np.concatenate(parts), _with_tags(context, name)
+    # What has been linked to since the training lies amid what else its users and tags link to.
+    new = (shared := _shared(links))[~found.any(axis=1)[shared]]
+    if len(new):
+        linkers = damped(links[:, new].T.tocsr(), rows=1)
+        rows = np.unique(linkers.indices)
+        found[new] = linkers[:, rows] @ (damped(links[rows], rows=1) @ found)
+    return found
