@@ -17,7 +17,7 @@ from ranking.search import signals
 from ranking.search.signals import profiles
 from ranking.search.words.tags import tags_of
 
-UNFAVOURED = 0.25  # of the hidden posts, while the weights are fitted
+FAVOURED_POSTS = 0.6  # the most of the hidden posts that keep their favorite
 MATCHES, RELATED, TOPIC = "matches the words", "has related tags", "fits your topic"
 FAVOURED = "you favoured it"
 _ALIKE = "like the photos that you gave this word"
@@ -126,17 +126,17 @@ def _of_a_viewer(graph: Hypergraph, query: Query) -> bool:
 
 
 def _hide_posts(graph: Hypergraph, seed: int) -> Split:
-    """Posts, and with some of them the user's favorite too.
+    """Posts, and if most are on favorites, some of those favorites too.
 
     Where people tag only what they favour, favorites alone would find every hidden post, and
     nothing would teach the order of images that are new to the user.
     """
     split = PROTOCOLS["search"](graph, seed)
     posts = np.stack([split.asked[Kind.USER][row_numbers(split.truth)], split.truth.indices])
-    posts = np.unique(posts, axis=1)
-    users, images = posts[:, np.random.default_rng(seed).random(posts.shape[1]) < UNFAVOURED]
+    users, images = np.unique(posts, axis=1)
     edges = split.train.of_kind(Relation.FAVORITE)
-    gone, _ = hiding.holding(split.train, edges, (Kind.USER, users), (Kind.IMAGE, images))
+    favoured, _ = hiding.holding(split.train, edges, (Kind.USER, users), (Kind.IMAGE, images))
+    gone = np.random.default_rng(seed).permutation(favoured)[int(FAVOURED_POSTS * len(users)) :]
     return replace(split, train=hiding.without_edges(split.train, gone))
 
 
