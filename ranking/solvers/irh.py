@@ -17,7 +17,7 @@ from ranking.solvers.laplacian import Laplacian, Split
 from ranking.solvers.solution import SMALLEST_THETA, Solution, ratio
 
 THETA = 1 / 9
-TOLERANCE = 1e-3
+TOLERANCE = 2e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,6 @@ def conjugate_gradients(
     would hear only the query's neighbours, and the best candidate may be far from them.
     """
     x, direction, product = (ops.panel(len(r)) for _ in range(3))
-    scratch = ops.panel(matrix.factor.shape[0])
     one, previous = np.ones(ops.COLUMNS), np.zeros(ops.COLUMNS)
     for _ in range(steps):
         active = ops.worst(r, x, floor) > tolerance
@@ -85,7 +84,7 @@ def conjugate_gradients(
             break
         squared = ops.dots(r, r) * active
         ops.mix(ratio(squared, previous), direction, one, r)
-        matrix.apply(ops, direction, scratch, product)
+        ops.split_product(matrix, direction, product)
         length = ratio(squared, ops.dots(direction, product))
         ops.mix(one, x, length, direction)
         ops.mix(one, r, -length, product)

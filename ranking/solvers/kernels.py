@@ -8,6 +8,7 @@ from numba import config, njit
 
 from ranking.arrays import Floats, Ints, Sparse
 from ranking.solvers.lanes import COLUMNS, larger, load, store
+from ranking.solvers.laplacian import Split
 
 PRECISION = np.finfo(np.float32).eps
 THREADS: int = config.NUMBA_NUM_THREADS
@@ -35,8 +36,16 @@ def products(a: Sparse, x: Floats, b: Sparse, y: Floats, out: Floats) -> None:
     _products(_arrays(a), x, _arrays(b), y, out)
 
 
+def split_product(a: Split, x: Floats, out: Floats) -> None:
+    product(a.direct, x, out)
+    crowded = np.flatnonzero(a.column_lengths > RUN)
+    _subtract_gram(_arrays(a.factor), x, out, crowded, panel(len(crowded)))
+
+
 def _arrays(matrix: Sparse) -> Csr:
-    return matrix.indptr, matrix.indices, matrix.data
+    if not hasattr(matrix, "single"):  # converted once, and freed with the matrix
+        matrix.single = matrix.data.astype(np.float32)
+    return matrix.indptr, matrix.indices, matrix.single
 
 
 @kernel
@@ -49,6 +58,22 @@ def _product(a: Csr, x: Floats, out: Floats) -> None:
 def _products(a: Csr, x: Floats, b: Csr, y: Floats, out: Floats) -> None:
     for i in range(len(out)):
         store(out, i, _row_times(a, i, x) + _row_times(b, i, y))
+
+
+@kernel
+def _subtract_gram(a: Csr, x: Floats, out: Floats, crowded: Ints, totals: Floats) -> None:
+    """out ← out − aᵀa x, a row at a time, as the whole of `a x` would not fit in the cache."""
+    indptr, indices, data = a
+    for row in range(len(indptr) - 1):
+        if row % (4 * RUN) == 0:  # the crowded columns' sums are set aside before they grow long
+            for i, column in enumerate(crowded):
+                store(totals, i, load(totals, i) + load(out, column))
+                store(out, column, _zero())
+        inner = _row_times(a, row, x)
+        for cell in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            store(out, indices[cell], load(out, indices[cell]) - data[cell] * inner)
+    for i, column in enumerate(crowded):
+        store(out, column, load(totals, i) + load(out, column))
 
 
 @njit(forceinline=True)
@@ -122,10 +147,11 @@ def advance(panels: Four, flat: Floats, factors: Four, floor: float) -> Any:
     for i in range(len(f)):
         old = load(f, i)
         new = active * ((1 - pull) * load(point, i) + pull * load(y, i)) + (1 - active) * old
-        step, move, lifted = new - load(ahead, i), new - old, new + lift * flat[i]
+        step, move, inverse = new - load(ahead, i), new - old, 1 / (_size(new) + floor)
+        lifted = new + lift * flat[i] * _size(new) * inverse
         store(f, i, lifted)
         store(ahead, i, lifted + momentum * move)
-        most = larger(most, _size(step) / (_size(new) + floor))
+        most = larger(most, _size(step) * inverse)
         along = along + step * move
     return _array(most), _array(along)
 

@@ -22,7 +22,6 @@ class Split:
 
     direct: Sparse
     factor: Sparse
-    back: Sparse  # −factorᵀ
 
     @classmethod
     def of(cls, matrix: Sparse, rows: Sparse) -> Self:
@@ -34,12 +33,16 @@ class Split:
         short = rows[lengths <= LONGEST_EXPANDED]
         direct = (matrix - short.T @ short).tocsr()
         direct.sort_indices()  # so that twins add the same numbers in the same order
-        return cls(direct, long, -long.T.tocsr())
+        return cls(direct, long)
 
-    def apply(self, ops: ModuleType, x: Floats, scratch: Floats, out: Floats) -> None:
-        """Set `out` to this matrix times `x`. `scratch` has a row for each row of the factor."""
-        ops.product(self.factor, x, scratch)
-        ops.products(self.direct, x, self.back, scratch, out)
+    @cached_property
+    def back(self) -> Sparse:
+        """−factorᵀ"""
+        return -self.factor.T.tocsr()
+
+    @cached_property
+    def column_lengths(self) -> Ints:
+        return np.bincount(self.factor.indices, minlength=self.factor.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,11 @@ class Laplacian:
     def of(cls, graph: Hypergraph, without: Collection[Relation] = ()) -> Self:
         edges, roots = normalised(*graph.incidence(without))
         return cls(Split.of(eye_array(len(roots), format="csr"), edges), roots)
+
+    def apply(self, ops: ModuleType, x: Floats, out: Floats) -> None:
+        hubs = ops.panel(self.matrix.factor.shape[0])
+        ops.product(self.matrix.factor, x, hubs)
+        ops.products(self.matrix.direct, x, self.matrix.back, hubs, out)
 
     @cached_property
     def components(self) -> Ints:

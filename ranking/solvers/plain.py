@@ -7,6 +7,7 @@ has one number for each column. `kernels` has the same functions, compiled for m
 import numpy as np
 
 from ranking.arrays import Floats, Sparse
+from ranking.solvers.laplacian import Split
 
 COLUMNS = 1
 THREADS = 1
@@ -30,6 +31,10 @@ def product(a: Sparse, x: Floats, out: Floats) -> None:
 def products(a: Sparse, x: Floats, b: Sparse, y: Floats, out: Floats) -> None:
     """`out` may be `x` if `a` is diagonal."""
     out[:] = a @ x + b @ y
+
+
+def split_product(a: Split, x: Floats, out: Floats) -> None:
+    out[:] = a.direct @ x - a.factor.T @ (a.factor @ x)
 
 
 def dots(x: Floats, y: Floats) -> Floats:
@@ -66,6 +71,6 @@ def advance(
     (f, ahead, point, y), (pull, lift, momentum, active) = panels, factors
     new = active * ((1 - pull) * point + pull * y) + (1 - active) * f
     step, move = new - ahead, new - f
-    f[:] = new + lift * flat[:, None]
+    f[:] = new + lift * flat[:, None] * abs(new) / (abs(new) + floor)  # what is not reached stays 0
     ahead[:] = f + momentum * move
     return worst(step, new, floor), dots(step, move)

@@ -11,7 +11,7 @@ from graph.shelf import Bundle
 from ranking.scoring import Context
 
 T = TypeVar("T")
-LAYOUT = 1  # changes whenever the same collection would give other arrays
+LAYOUT = 2  # changes whenever the same collection would give other arrays
 _CSR = ("data", "indices", "indptr", "shape")
 
 

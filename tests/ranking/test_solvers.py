@@ -17,13 +17,12 @@ from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
-from ranking import methods
 from ranking.engine import BLOCK, Ranker
 from ranking.hypergraph import Hypergraph
 from ranking.questions import Question, resolve
 from ranking.scoring import Context, Query, Task, Tuning
 from ranking.selection import Selection
-from ranking.solvers import kernels, plain
+from ranking.solvers import kernels, methods, plain
 from ranking.solvers.laplacian import Laplacian
 from ranking.solvers.panels import Problem
 from tests.ranking import dense
@@ -49,7 +48,7 @@ def case():
 
 def scores(graph, method, queries, task=Task.IMAGES, allowed=None, **tuning):
     everything = np.ones((len(queries), graph.count(task.target)), bool)
-    scorer = methods.scorer(method, Context(graph, tuning=Tuning(**tuning)), task)
+    scorer = getattr(methods, method)(Context(graph, tuning=Tuning(**tuning)), task)
     return scorer(queries, everything if allowed is None else everything & allowed, 10)
 
 
@@ -177,11 +176,13 @@ def test_twins_tie(ops, method):
     assert len(set(found[:5])) == len(set(found[5:])) == 1
 
 
-def test_single_precision_survives_sums_over_a_crowded_place():
-    count = 60_000
-    owned = [("ownership", (i, count + (i == 0)), 1.0) for i in range(count)]
-    graph = dense.hypergraph([count, 2, 0, 1, 0], [*owned, ("location", range(count + 3), 1.0)])
-    block, alone = (scores(graph, "irh", [FIRST_USER] * n).values for n in (32, 1))
+@pytest.mark.parametrize("tags", [0, 4])
+def test_single_precision_survives_sums_over_a_crowded_place(tags):
+    count = 30_000
+    edges = [("ownership", (i, count + (i == 0)), 1.0) for i in range(count)]
+    edges += [("tagging", (i, count + 3 + tag), 1.0) for i in range(count) for tag in range(tags)]
+    graph = dense.hypergraph([count, 2, 0, 1, tags], [*edges, ("location", range(count + 3), 1.0)])
+    block, alone = (scores(graph, "irh", [FIRST_USER] * n).values for n in (64, 1))
     assert block.dtype == np.float32
     assert error(block[0], alone[0]) < 1e-4
 
