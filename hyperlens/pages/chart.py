@@ -73,9 +73,9 @@ def chart(results: Sequence[Result], own: Sequence[Result] = ()) -> Chart | None
     reach = max(3, round(TOWN_REACH / metres_per_pixel))
 
     def pixels(points: Points) -> Points:
-        offsets: Points = points - centre
+        offsets = points - centre
         offsets[:, 0] -= offsets[:, 0].round()  # the short way round
-        return np.round(offsets * world + SIZE / 2, 1)
+        return np.asarray(np.round(offsets * world + SIZE / 2, 1))
 
     pins = _pins(placed, pixels(_positions(placed)))
     town_names, town_points = _towns()
