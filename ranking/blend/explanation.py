@@ -35,21 +35,21 @@ class Account:
     terms: Floats
 
     def explain(self, row: int, target: int) -> Why:
-        slot = np.searchsorted(self.candidates[row], target)
-        shares, speakers = (part[:, 0] for part in self._weigh(row, np.array([slot])))
-        order = [i for i in np.argsort(-shares, kind="stable") if shares[i] > 0]
-        said = [i for i in order[:SAID] if shares[i] >= min(WORTH_SAYING, shares.max())]
+        slots = np.searchsorted(self.candidates[row], [target])
+        shares, claims, speakers = (part[:, 0] for part in self._weigh(row, slots))
         phrases, through = [], {}
-        for i in said:
-            phrase, stops = self._say(self.signals[speakers[i]], row, target)
-            phrases.append(phrase)
-            through |= {self._names[i]: stops} if stops else {}
-        by_name = {self._names[i]: float(shares[i]) for i in order}
+        for i in np.argsort(-claims, kind="stable")[:SAID]:
+            if claims[i] >= min(WORTH_SAYING, claims.max()):
+                phrase, stops = self._say(self.signals[speakers[i]], row, target)
+                phrases.append(phrase)
+                through |= {self._names[i]: stops} if stops else {}
+        order = np.argsort(-shares, kind="stable")
+        by_name = {self._names[i]: float(shares[i]) for i in order if shares[i] > 0}
         return Why("; ".join(phrases), by_name, {"through": through})
 
     def reasons(self, row: int, targets: Ints) -> list[str]:
-        shares, speakers = self._weigh(row, np.searchsorted(self.candidates[row], targets))
-        leading = speakers[shares.argmax(axis=0), np.arange(len(targets))]
+        _, claims, speakers = self._weigh(row, np.searchsorted(self.candidates[row], targets))
+        leading = speakers[claims.argmax(axis=0), np.arange(len(targets))]
         return [self.signals[i].reason for i in leading]
 
     @cached_property
@@ -65,16 +65,22 @@ class Account:
     def _particular(self) -> Mask:
         return np.array([[signal.says is not None] for signal in self.signals])
 
-    def _weigh(self, row: int, slots: Ints) -> tuple[Floats, Ints]:
-        """Names by candidates: the share of all that speaks for it, and the signal that says so."""
-        terms = self.terms[:, row, slots]
-        present = (self._named[:, :, None] > 0) & (self.values[:, row, slots] > 0)
-        # If nothing adds to a score, the signals that found the candidate share it equally.
+    @cached_property
+    def _usual(self) -> Floats:
+        context = self.block.context
+        return np.array([[signal.usual(context) if signal.usual else 0] for signal in self.signals])
+
+    def _weigh(self, row: int, slots: Ints) -> tuple[Floats, Floats, Ints]:
+        """Names by candidates: the share, the claim to be put in words, and by which signal."""
+        values, terms = self.values[:, row, slots], self.terms[:, row, slots]
         gains = np.maximum(self._named @ terms, 0)
-        gains = np.where(gains.any(axis=0), gains, present.any(axis=1))
+        # If nothing adds to a score, the signals that found the candidate share it equally.
+        gains = np.where(gains.any(axis=0), gains, self._named @ values > 0)
+        shares = gains / np.maximum(gains.sum(axis=0), 1e-30)
+        true = (self._named[:, :, None] > 0) & (values > self._usual)
         # Of one name, the strongest speaks, but a signal that can give particulars goes first.
-        voices = np.where(present, terms + 1e3 * ((terms > 0) & self._particular), -np.inf)
-        return gains / np.maximum(gains.sum(axis=0), 1e-30), voices.argmax(axis=1)
+        voices = np.where(true, terms + 1e3 * ((terms > 0) & self._particular), -np.inf)
+        return shares, (shares + 1e-9) * true.any(axis=1), voices.argmax(axis=1)
 
     def _say(self, signal: Signal, row: int, target: int) -> tuple[str, list[str]]:
         """A signal's words for one candidate, and the ids of the stops that they name."""

@@ -6,11 +6,13 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.optimize import nnls
 
 from ranking.arrays import Floats, Ints, Mask, sparse
 from ranking.blend.weighing import Weights, views
 
 RIDGE = 2.0  # towards the signals' priors
+FLOOR = 0.3  # of a prior, so that a signal still counts where another explains every example
 RECTIFIERS = 32
 BATCH = 32  # queries
 FEWEST_BATCHES = 16  # with fewer, the model stays linear
@@ -93,20 +95,26 @@ def learn(examples: Examples, prior: Weights, seed: int) -> Weights:
 
 
 def _newton(design: Floats, loss: _Loss, prior: Floats) -> Floats:
-    """The linear model, to its optimum."""
+    """The linear model, in which every signal keeps a part of its prior and no slope is negative.
+
+    Negative slopes would mostly cancel noise in other signals, and then punish what lies far
+    beyond the examples, such as a new photo that everyone favours.
+    """
 
     def penalised(slopes: Floats) -> float:
         return loss.at(design @ slopes)[0] + RIDGE / 2 * float(np.sum((slopes - prior) ** 2))
 
     slopes, cells, shape = prior, np.arange(len(design)), (len(loss.firsts), len(design))
+    floor = FLOOR * np.minimum(prior, 1)
     for _ in range(25):
         _, errors, chances = loss.at(design @ slopes)
         centred = design - (sparse(loss.query, cells, shape, chances) @ design)[loss.query]
         centred *= np.sqrt(chances * loss.mass + 1e-12, dtype=np.float32)[:, None]
         hessian = centred.T @ centred + RIDGE * np.eye(len(prior))
-        move = np.linalg.solve(hessian, errors @ design + RIDGE * (slopes - prior)).astype(
-            np.float32
-        )
+        root = np.linalg.cholesky(hessian).T
+        gradient = errors @ design + RIDGE * (slopes - prior)
+        above, _ = nnls(root, root @ (slopes - floor) - np.linalg.solve(root.T, gradient))
+        move = (slopes - floor - above).astype(np.float32)
         before = penalised(slopes)
         while (after := penalised(slopes - move)) > before and abs(move).max() > 1e-6:
             move /= 2

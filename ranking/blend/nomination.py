@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.sparse import issparse
 
 from graph.model import Kind
 from ranking.arrays import Floats, Ints, Mask, row_numbers
 from ranking.blend.evidence import transposed
-from ranking.blend.matrices import Matrix, best, cells, inverse, is_empty, walk
+from ranking.blend.matrices import best, cells, inverse, is_empty, walk
 from ranking.blend.recipe import Block, Recipe, Signal
 from ranking.hypergraph import Hypergraph
 from ranking.methods import METHODS
 
 NOISE = 0.01  # of a factor model's best score, which it gives even to what is unrelated
-SHORTLIST = 2_000  # of a signal's best images, where other owners are looked for
+SHORTLIST = 1_000  # of its best images, where other owners are looked for
+AT_ONCE = 32  # queries for which it scores every target
 
 
 def nominate(block: Block, recipes: Sequence[Recipe], target: Kind, allowed: Mask, k: int) -> Ints:
@@ -33,10 +33,7 @@ def nominate(block: Block, recipes: Sequence[Recipe], target: Kind, allowed: Mas
             if not signal.nominates or is_empty(signal.through(block)):
                 continue
             count = max(signal.nominates, 2 * k)
-            # The fewer targets are allowed, the farther a walk must go to find as many.
-            reached = _reach(block, signal, count / signal.nominates * inverse(shares))
-            for i in np.flatnonzero(shares):
-                targets, values = _allowed_cells(reached, i, tier[i], count)
+            for i, targets, values in _reach(block, signal, tier, shares, count):
                 parts[i].append(targets[best(values, count)])
                 if target is Kind.IMAGE and not is_enough(block.graph, target, parts[i][-1], 2 * k):
                     parts[i].append(_one_per_owner(block.graph, targets, values, 2 * k))
@@ -73,26 +70,31 @@ def _tiers(block: Block, signals: Sequence[Signal], allowed: Mask) -> Iterator[M
         yield allowed & (reaches == count)
 
 
-def _reach(block: Block, signal: Signal, efforts: Floats) -> Matrix:
-    through = signal.through(block)
-    if signal.onto is None:
-        return through
-    if issparse(onto := signal.onto(block.context)):
-        return walk(through, transposed(block.context, signal.onto), efforts)
-    scores = through @ onto.T
-    return np.subtract(scores, NOISE * scores.max(axis=1, keepdims=True, initial=0), out=scores)
-
-
-def _allowed_cells(scores: Matrix, index: int, allowed: Mask, count: int) -> tuple[Ints, Floats]:
-    """A row's positive scores for allowed targets: of a long dense row, only the best."""
-    if isinstance(scores, np.ndarray):
-        values, count = scores[index] * allowed, max(count, SHORTLIST)
-        floor = np.partition(values, -count)[-count] if len(values) > count else 0
-        targets = np.flatnonzero(values >= floor if floor > 0 else values > 0)
-        return targets, values[targets]
-    targets, values = cells(scores, index)
-    kept = allowed[targets]
-    return targets[kept], values[kept]
+def _reach(
+    block: Block, signal: Signal, allowed: Mask, shares: Floats, count: int
+) -> Iterator[tuple[int, Ints, Floats]]:
+    """Each row with a share of allowed targets, some of those that score best, and their scores."""
+    scores, rows = signal.through(block), np.flatnonzero(shares)
+    onto = signal.onto(block.context) if signal.onto else None
+    if isinstance(onto, np.ndarray):
+        for some in np.split(rows, range(AT_ONCE, len(rows), AT_ONCE)):
+            for i, values in zip(some.tolist(), scores[some] @ onto.T, strict=True):
+                noise = NOISE * values.max(initial=0)
+                values *= allowed[i]
+                last = max(len(values) - max(count, SHORTLIST), 0)
+                targets = np.flatnonzero(
+                    values >= max(np.partition(values, last)[last], noise, 1e-9)
+                )
+                yield i, targets, values[targets]
+        return
+    if signal.onto:
+        # The fewer targets are allowed, the farther a walk must go to find as many.
+        efforts = count / signal.nominates * inverse(shares)
+        scores = walk(scores, transposed(block.context, signal.onto), efforts)
+    for i in rows.tolist():
+        targets, values = cells(scores, i)
+        kept = allowed[i, targets]
+        yield i, targets[kept], values[kept]
 
 
 def _one_per_owner(graph: Hypergraph, images: Ints, values: Floats, count: int) -> Ints:

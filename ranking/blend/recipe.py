@@ -17,6 +17,8 @@ from ranking.scoring import Context, Query, indicator
 P = ParamSpec("P")
 T = TypeVar("T")
 
+NOTABLE = 0.8  # of the targets lie below one that is called popular, recent or the like
+
 Hide = Callable[[Hypergraph, int], Split]  # with a seed
 
 
@@ -52,6 +54,7 @@ class Signal:
     nominates: int = 0  # how many of its best targets become candidates
     prior: float = 0.0  # its weight where the collection says nothing about it
     steers: bool = False  # the targets that it reaches come before all that it does not
+    usual: Callable[[Context], float] | None = None  # its words are true only of higher values
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +118,12 @@ def constant(
     def everyone(block: Block) -> Floats:
         return np.ones((len(block.queries), 1), np.float32)
 
+    @per_graph
     def column(context: Context) -> Floats:
         return values(context).astype(np.float32)[:, None]
 
-    return Signal(name, everyone, per_graph(column), reason, prior=prior)
+    @per_graph
+    def usual(context: Context) -> float:
+        return float(np.quantile(column(context), NOTABLE))
+
+    return Signal(name, everyone, column, reason, prior=prior, usual=usual)

@@ -23,8 +23,8 @@ def measure(block: Block, recipe: Recipe, candidates: Ints) -> Floats:
             continue
         if signal.onto is None:
             measured[rows, slots] = dense(through[:, targets])[rows, columns]
-        elif not is_empty(onto := signal.onto(block.context)):
-            measured[rows, slots] = product(through, onto[targets])[rows, columns]
+        elif not is_empty(onto := signal.onto(block.context)[targets]):
+            measured[rows, slots] = product(through, onto)[rows, columns]
     return values * (values > 1e-12)
 
 

@@ -30,6 +30,7 @@ def planted():
     """The rows of each table. An id starts with its theme."""
     random = np.random.default_rng(0)
     rows = {name: [] for name in ("images", "favorites", "friends", "memberships")}
+    appeal = 1 / np.arange(5, IMAGES + 5)
     for theme in THEMES:
         for i in range(IMAGES):
             place = f"town{i % TOWNS}" if i % 5 < 3 else f"{theme}-spot{i % TOWNS}"
@@ -37,7 +38,7 @@ def planted():
             owner = f"{theme}{random.integers(USERS)}"
             rows["images"].append(image(f"{theme}-{i}", owner, [*tags, "photo"], place))
         for user in (f"{theme}{u}" for u in range(USERS)):
-            for i in random.choice(IMAGES, 12, False):
+            for i in random.choice(IMAGES, 12, False, appeal / appeal.sum()):
                 rows["favorites"].append({"user": user, "image": f"{theme}-{i}"})
             for friend in {f"{theme}{u}" for u in random.choice(USERS, 3)} - {user}:
                 rows["friends"].append({"user": user, "friend": friend})
@@ -157,7 +158,7 @@ def test_a_new_image_counts_at_once(context, rows, no_training):
     fans = [{"user": f"cats{u}", "image": "a-new"} for u in range(4, USERS)]
     new = image("a-new", "cats4", ["cats-aaaa", "cats-bbbb"])
     grown = Context(collection(rows, images=[new], favorites=fans), context.shelf)
-    assert "a-new" in ask(grown, selection=Selection(30, per_owner=0), user="cats3")[0]
+    assert "a-new" in ask(grown, selection=Selection(per_owner=0), user="cats3")[0]
 
 
 def test_what_is_deleted_does_not_come_back(context, rows, no_training):

@@ -123,7 +123,7 @@ SIGNALS = (
     _taste(circles.kindred, fans),
     _taste(circles.kindred, _rare_fans),
     _taste(partial(sharing, links=evidence.favorites), fans),
-    _taste(partial(sharing, links=evidence.favorites, power=2), fans, nominates=40),
+    _taste(partial(sharing, links=evidence.favorites, power=2), fans, nominates=40, prior=1),
     Signal("taste", circles.kindred, evidence.taggers, "tagged by people with a taste like yours"),
     _friends(circles.friends, fans, nominates=40, prior=1),
     _follows(circles.followed, fans, nominates=40, prior=1),

@@ -78,8 +78,8 @@ def _shared(name: str, trait: Links, reason: str, nominates: int = 0) -> Signal:
     return Signal(name, through, trait, reason, nominates=nominates, prior=0.3)
 
 
-def _claimed(context: Context) -> Floats:
-    return traits.tag_sets(context) @ np.sign(_users_with(context, traits.tag_sets))
+def _unclaimed(context: Context) -> Floats:
+    return 1 - traits.tag_sets(context) @ np.sign(_users_with(context, traits.tag_sets))
 
 
 def _unusual(context: Context) -> Floats:
@@ -128,7 +128,7 @@ SIGNALS = (
     _tags(partial(_usual, trait=traits.tags, power=2), traits.tags),
     _tags(lambda block: binary(_counts(block, traits.tags)), _tag_shares),
     _shared("tags", traits.tag_sets, "tagged just like one of your photos"),
-    constant("tags", _claimed, "has a set of tags that is in use"),
+    constant("tags", _unclaimed, "is not from another's series"),
     constant("tags", _unusual, "has unusual tags"),
     _habit(partial(_usual, trait=traits.tag_numbers), traits.tag_numbers),
     _shared("places", traits.SPOT, "taken at the spot of one of your photos"),
