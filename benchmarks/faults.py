@@ -31,8 +31,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
 import hyperlens
 from benchmarks import generated
 from benchmarks.harness import HYPERLENS, Page, scratch_home
@@ -42,6 +40,8 @@ from graph.shelf import Shelf
 from graph.store import Store, address
 from graph.store.connection import Connection
 
+# Enough users that their lists, and their topics, take several transactions.
+SIZE = generated.Size(images=1200, users=700, tags=200, taggings=5000)
 PATIENCE = 120  # seconds, for any one command
 STATES = ("not begun", "part written", "all written")
 
@@ -74,9 +74,9 @@ class CleanRun:
     spans: dict  # seconds: of the whole run, and from its first write to its last
 
 
-def jobs(home, scratch, share):
-    whole = generated.million(share)
-    old, new = (most_of(whole, scratch / str(seed), seed) for seed in (1, 2))
+def jobs(home, scratch, size):
+    tables = generated.generate(size)
+    old, new = (most_of(tables, scratch / str(seed), seed) for seed in (1, 2))
 
     def reset(wipe, load=None, rank=False):
         Shelf(home.models).clear()
@@ -88,18 +88,17 @@ def jobs(home, scratch, share):
                 collection.rank(method="irh", k=5)
 
     return [
-        Job("load", ["load", whole], lambda: reset("n")),
+        Job("load", ["load", new], lambda: reset("n")),
         Job("sync", ["load", new, "--sync", "--yes"], lambda: reset("n", old)),
-        Job("rank", ["rank"], lambda: reset("n:Topic", whole, rank=True)),
-        Job("train", ["train"], lambda: reset("n:Topic", whole)),
+        Job("rank", ["rank"], lambda: reset("n:Topic", new, rank=True)),
+        Job("train", ["train"], lambda: reset("n:Topic", new)),
     ]
 
 
-def most_of(source, folder, seed):
+def most_of(tables, folder, seed):
     folder.mkdir()
-    for path in source.glob("*.csv"):
-        rows = pl.read_csv(path, infer_schema=False)
-        rows.sample(fraction=0.9, seed=seed).write_csv(folder / path.name)
+    for name, rows in tables.items():
+        rows.sample(fraction=0.9, seed=seed).write_csv(folder / f"{name}.csv")
     return folder
 
 
@@ -220,14 +219,14 @@ def main():
     parser.add_argument("jobs", nargs="*", metavar="JOB", help="load, sync, rank or train")
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--quick", action="store_true", help="a tiny collection, and no page")
+    parser.add_argument("--quick", action="store_true", help="eight kills at most, and no page")
     options = parser.parse_args()
     os.environ.pop("NEO4J_URI", None)  # this empties the database, so it must be our own
     rng, rows = random.Random(options.seed), []
     kills = min(options.kills, 8) if options.quick else options.kills
     with scratch_home() as folder, tempfile.TemporaryDirectory() as scratch:
         home = Home.at(folder)
-        todo = jobs(home, Path(scratch), 0.004 if options.quick else 0.015)
+        todo = jobs(home, Path(scratch), SIZE)
         todo = [job for job in todo if job.name in options.jobs or not options.jobs]
         for i, job in enumerate(todo):
             turns = range(len(range(i, kills, len(todo))))

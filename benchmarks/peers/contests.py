@@ -70,8 +70,8 @@ COLLABORATIVE = [
         {
             "regularization": [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1],
             "learning_rate": [0.003, 0.01, 0.03, 0.1],
-            "factors": [16, 32, 64, 128, 256],
-            "iterations": [25, 50, 100, 200, 400],
+            "factors": [16, 32, 64, 128],
+            "iterations": [25, 50, 100, 200],
         },
     ),
     Peer(
