@@ -75,14 +75,7 @@ _PEOPLE = (
 _CROWD = (
     Signal("words", signals.named, evidence.tag_counts, MATCHES),
     Signal("words", signals.named, profiles, MATCHES),
-    Signal(
-        "your use of the word",
-        signals.audience,
-        comparing.audiences,
-        _ALIKE,
-        nominates=60,
-        prior=0.5,
-    ),
+    Signal("your use of the word", signals.audience, comparing.audiences, _ALIKE, prior=0.5),
     Signal(
         "like-minded people",
         partial(taste.leanings, name="fine"),

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graph.model import Kind
-from ranking.arrays import Floats, Ints, Mask, Sparse, row, sparse
+from ranking.arrays import Floats, Ints, Mask, Sparse, sparse
 from ranking.blend import circles, comparing, evidence
-from ranking.blend.matrices import best, from_rows, inverse, powered, scaled, unit
+from ranking.blend.matrices import best, from_rows, inverse, powered, scaled, thinned, unit
 from ranking.blend.recipe import Block, asked, per_block
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Context, Query
@@ -17,6 +17,7 @@ from ranking.search.words.retrieval import Found, find, with_related
 from ranking.search.words.tags import tags_of
 
 OWN_WORDS = 5  # tags that count as related because the user's images with the word have them
+SAMPLE = 2_000  # of a user's images, which show a taste as well as more would
 
 
 def tiers(graph: Hypergraph, query: Query) -> Ints:
@@ -95,7 +96,7 @@ def audience(block: Block) -> Sparse:
 @per_block
 def taste(block: Block) -> Sparse:
     """Queries by tags: what the images are like that the user cares for."""
-    return unit(circles.mine(block, evidence.interests) @ profiles(block.context))
+    return unit(thinned(circles.mine(block, evidence.interests), SAMPLE) @ profiles(block.context))
 
 
 @per_block
@@ -131,10 +132,8 @@ def _by_query(block: Block, vector: Callable[[tuple[int, ...], Ints], Floats]) -
 def _tagged_so(graph: Hypergraph, query: Query) -> Ints:
     users, images, tags = graph.taggings
 
-    def by_user() -> Sparse:
-        signed = np.flatnonzero(users >= 0)
-        return sparse(users[signed], signed, (graph.count(Kind.USER), len(users)))
+    def by_tag() -> Sparse:
+        return sparse(tags, np.arange(len(tags)), (graph.count(Kind.TAG), len(tags)))
 
-    positions = graph.memo("taggings by user", by_user)
-    own = np.concatenate([users[:0], *(row(positions, user)[0] for user in query.of(Kind.USER))])
-    return np.unique(images[own[np.isin(tags[own], find(graph, query).match.tags)]])
+    given = graph.memo("taggings by tag", by_tag)[find(graph, query).match.tags].indices
+    return np.unique(images[given[np.isin(users[given], query.of(Kind.USER))]])
