@@ -7,7 +7,7 @@ starts. The whole `load` also reads, cleans and clusters, and is set against MER
 | job | the usual way | ours |
 |---|---|---|
 | write | 5,000 maps a transaction, MERGE on keys | CREATE from parallel lists, several sessions |
-| export | a record for each vertex and each link | flat lists, built into a snapshot; best of 3 |
+| export | the same values, as a record for each vertex and link | flat lists, built into a snapshot; best of 3 |
 | store lists | a transaction for each user, on a sample | 500 users a transaction |
 
 Lists have ten images, and replace lists that are already stored.
@@ -41,10 +41,10 @@ MERGE_HYPEREDGES = """
     UNWIND $rows AS row MERGE (e:Hyperedge:{} {{key: row.key}}) SET e += row.properties
     WITH e, row UNWIND row.members AS member MATCH (v:Vertex {{key: member}})
     MERGE (e)-[:HAS_MEMBER]->(v)"""
-READ_VERTICES = """
-    MATCH (v:Vertex) RETURN v.key, v.name, v.title, v.views, v.location.x, v.location.y"""
+READ_VERTICES = "MATCH (v:Vertex) RETURN id(v), labels(v), properties(v)"
 READ_LINKS = """
-    MATCH (e:Hyperedge)-[:HAS_MEMBER]->(v:Vertex) RETURN id(e), labels(e), e.weight, v.key"""
+    MATCH (e:Hyperedge)-[link:HAS_MEMBER]->(v:Vertex)
+    RETURN id(e), labels(e), e.weight, e.at, e.origin, link.source, id(v)"""
 STORE_LIST = """
     MATCH (u:User {id: $id})
     CALL (u) { MATCH (u)-[old:RECOMMENDED]->() DELETE old }

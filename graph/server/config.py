@@ -3,6 +3,7 @@
 import secrets
 import socket
 import subprocess
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -85,6 +86,7 @@ def prepare(home: Home, ports: Ports, release: Release) -> list[str]:
     return [
         *java,
         *("-Xms256m", "-XX:MaxRAMPercentage=25", "-XX:+ExitOnOutOfMemoryError"),
+        *(["-XX:+UseTransparentHugePages"] if sys.platform == "linux" else []),
         *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in opened),
         ports.argument,
         release.main_class,

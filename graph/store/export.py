@@ -55,6 +55,8 @@ _VERTEX_LISTS = ", ".join(
     for column, (key, value) in _VERTEX.items()
 )
 _NODES = pl.Schema({**VERTICES, "taken": pl.Int64(), "node": NODE, "keyless": pl.Boolean()})
+_GROUPS = pl.Schema({"kind": pl.String(), "origin": pl.String(), "node": pl.List(NODE)})
+_VALUES = pl.Schema({"node": NODE, "weight": pl.Float64(), "at": pl.Int64()})
 
 _CHUNKS = "MATCH (n:{}) RETURN DISTINCT id(n) / $size * $size"
 _CHUNK = "MATCH (n) WHERE id(n) IN range($start, $start + $size - 1) WITH n WHERE n:"
@@ -141,19 +143,17 @@ def _read_hyperedges(connection: Connection, start: int) -> _Chunk:
     def read(query: str) -> list[neo4j.Record]:
         return connection.read(query, start=start, size=CHUNK)
 
-    groups = [
-        (_kind(labels), origin if isinstance(origin, str) else None, nodes)
-        for labels, origin, nodes in read(_HYPEREDGES)
-    ]
-    types = pl.Schema({"kind": pl.String(), "origin": pl.String(), "node": pl.List(NODE)})
-    values = _frame(read(_WEIGHTS)[0], {"node": NODE, "weight": pl.Float64(), "at": pl.Int64()})
+    groups = read(_HYPEREDGES)
+    kinds = [_kind(labels) for labels, _, _ in groups]
+    origins = [origin if isinstance(origin, str) else None for _, origin, _ in groups]
+    nodes = [pl.Series(nodes, dtype=NODE) for _, _, nodes in groups]
     hyperedges = (
-        pl.DataFrame(groups, types, orient="row")
+        pl.DataFrame([kinds, origins, nodes], _GROUPS, orient="col")
         .explode("node")
-        .join(values.cast({"at": TIME}), on="node", how="left")
+        .join(_frame(read(_WEIGHTS)[0], _VALUES).cast({"at": TIME}), on="node", how="left")
     )
     links = np.array(read(_LINKS)[0][0], np.int64)
-    sources = read(_SOURCES)[0][0] if any(kind in DIRECTED for kind, _, _ in groups) else []
+    sources = read(_SOURCES)[0][0] if any(kind in DIRECTED for kind in kinds) else []
     return _Chunk(start, hyperedges, links, np.isin(links, sources))
 
 
