@@ -17,7 +17,7 @@ def mine(block: Block, links: Links) -> Sparse:
 
 
 def how_many(block: Block, links: Links) -> Ints:
-    return np.diff(mine(block, links).indptr)
+    return np.asarray(np.diff(mine(block, links).indptr))
 
 
 def friends(block: Block) -> Sparse:

@@ -114,7 +114,7 @@ def tag_rarity(context: Context) -> Floats:
     """Inverse document frequency."""
     counts = tag_counts(context)
     uses = np.bincount(counts.indices, minlength=counts.shape[1])
-    return np.log1p(counts.shape[0] * inverse(uses))
+    return np.log1p(inverse(uses) * int(counts.shape[0]))
 
 
 @per_graph

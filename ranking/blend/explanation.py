@@ -37,7 +37,8 @@ class Account:
     def explain(self, row: int, target: int) -> Why:
         slots = np.searchsorted(self.candidates[row], [target])
         shares, claims, speakers = (part[:, 0] for part in self._weigh(row, slots))
-        phrases, through = [], {}
+        phrases: list[str] = []
+        through: dict[str, list[str]] = {}
         for i in np.argsort(-claims, kind="stable")[:SAID]:
             if claims[i] >= min(WORTH_SAYING, claims.max()):
                 phrase, stops = self._say(self.signals[speakers[i]], row, target)
@@ -100,6 +101,6 @@ class Account:
         alike = 0
         if signal.basis is not None:
             images, _ = cells(signal.basis(self.block), row)
-            alike = np.count_nonzero(onto[images][:, stops[:SAID]].sum(axis=1))
+            alike = int(np.count_nonzero(onto[images][:, stops[:SAID]].sum(axis=1)))
         words = signal.says.format(names=names, stops=_Count(len(stops)), alike=_Count(alike))
         return words, [vertex["id"] for vertex in named]

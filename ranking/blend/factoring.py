@@ -24,10 +24,11 @@ def spectrum(matrix: Sparse, rank: int, seed: int) -> tuple[Floats, Floats]:
     return basis @ turn[:, ::-1], values[::-1].clip(0)
 
 
-def alternate(links: Sparse, rank: int, ridge: float, seed: int) -> Floats:
+def alternate(links: Sparse, rank: int, ridge: float, seed: int) -> tuple[Floats, Floats]:
     """The column factors of ALS (Hu, Koren and Volinsky, 2008), whitened for `fold_in`.
 
-    A cell of `links` is the extra confidence that its row wants its column.
+    A cell of `links` is the extra confidence that its row wants its column. The second
+    result is the change of basis that `fold_in_columns` needs.
     """
     sides = [links, links.T.tocsr()]
     solving = np.zeros((links.shape[0], rank), np.float32)
@@ -38,13 +39,19 @@ def alternate(links: Sparse, rank: int, ridge: float, seed: int) -> Floats:
             solved = _least_squares(sides[half % 2], fixed @ whiten, solving @ colour, steps=2)
             solving, fixed = fixed, solved @ whiten.T
             advance(1)
-    return np.asarray(fixed @ _whitening(fixed, ridge)[0])
+    last, _ = _whitening(fixed, ridge)
+    return fixed @ last, last.T @ whiten
 
 
 def fold_in(links: Sparse, factors: Floats) -> Floats:
     """The factors of some rows, which need not have been trained on."""
     start = np.zeros((links.shape[0], factors.shape[1]), np.float32)
     return _least_squares(links, factors, start, steps=6)
+
+
+def fold_in_columns(links: Sparse, rows: Floats, basis: Floats) -> Floats:
+    """The factors of new columns, from their links to rows whose factors are given."""
+    return np.asarray(fold_in(links, rows @ basis) @ basis.T)
 
 
 def _whitening(factors: Floats, ridge: float) -> tuple[Floats, Floats]:

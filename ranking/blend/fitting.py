@@ -62,7 +62,7 @@ def _examples(block: Block, recipe: Recipe, split: Split, random: np.random.Gene
     appeal = (values / np.maximum(peaks, 1e-30)).sum(axis=0) ** 2
     chance = np.minimum(WRONG * appeal / np.maximum(appeal.sum(axis=1, keepdims=True), 1e-30), 1)
     chance[right] = 1
-    rows, slots = np.nonzero((random.random(chance.shape) < chance) & right.any(axis=1)[:, None])
+    rows, slots = np.nonzero((random.random(chance.shape) < chance) & right.any(1, keepdims=True))
     return Examples(
         query=rows,
         values=values[:, rows, slots],

@@ -48,7 +48,7 @@ class _Loss:
 
     @cached_property
     def _answers(self) -> Floats:
-        return np.bincount(self.query, self.right)[self.query]
+        return np.bincount(self.query, self.right).astype(float)[self.query]
 
     @cached_property
     def mass(self) -> Floats:

@@ -1,9 +1,10 @@
 """Operations on matrices that may be sparse or dense."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
 from ranking.arrays import Floats, Ints, Mask, Sparse, row, row_numbers, sparse
 
@@ -14,16 +15,16 @@ REACH = 6_000  # and from no more than lead along about this many links
 
 
 def dense(matrix: Matrix) -> Floats:
-    return np.asarray(matrix.toarray() if issparse(matrix) else matrix)
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def is_empty(matrix: Matrix) -> bool:
-    return not (matrix.nnz if issparse(matrix) else matrix.any())
+    return not (matrix.any() if isinstance(matrix, np.ndarray) else matrix.nnz)
 
 
 def product(left: Matrix, right: Matrix) -> Floats:
     """`left @ right.T` as an array, for a block of rows on the left."""
-    if issparse(left) and issparse(right):
+    if isinstance(left, csr_array) and isinstance(right, csr_array):
         used = np.unique(left.indices)
         left, right = left[:, used], right[:, used]
     return np.asarray(right @ dense(left.T)).T
@@ -45,8 +46,8 @@ def walk(through: Matrix, onward: Sparse, efforts: Floats) -> Sparse:
 def cells(matrix: Matrix, index: int) -> tuple[Ints, Floats]:
     """The columns and values of one row's positive cells."""
     if isinstance(matrix, np.ndarray):
-        columns = np.flatnonzero(matrix[index] > 0)
-        return columns, matrix[index, columns]
+        positive = np.flatnonzero(matrix[index] > 0)
+        return positive, matrix[index, positive]
     columns, values = row(matrix, index)
     return columns[values > 0], values[values > 0]
 
@@ -58,7 +59,7 @@ def best(values: Floats, count: int) -> Ints:
     )
 
 
-def from_rows(rows: list[tuple[Ints, Floats]], width: int) -> Sparse:
+def from_rows(rows: Sequence[tuple[Ints, Floats]], width: int) -> Sparse:
     """A matrix from the columns and values of each row."""
     columns, values = (np.concatenate(parts) for parts in zip(*rows, strict=True))
     indptr = np.cumsum([0, *(len(part) for part, _ in rows)], dtype=np.int32)
@@ -88,13 +89,15 @@ def powered(matrix: Sparse, power: float) -> Sparse:
     return with_values(matrix, matrix.data**power)
 
 
-def scaled(matrix: Sparse, rows: Floats | None = None, columns: Floats | None = None) -> Sparse:
+def scaled(
+    matrix: Sparse, rows: Floats | None = None, columns: Floats | Mask | None = None
+) -> Sparse:
     """Each cell times the factors of its row and its column."""
     values = matrix.data if rows is None else matrix.data * rows[row_numbers(matrix)]
     return with_values(matrix, values if columns is None else values * columns[matrix.indices])
 
 
-def inverse(values: Floats, power: float = 1.0) -> Floats:
+def inverse(values: Floats | Ints, power: float = 1.0) -> Floats:
     """1 / values^power, and 0 for what is all but 0."""
     return np.asarray((values > 1e-18) * np.maximum(values, 1e-18) ** -power, np.float32)
 

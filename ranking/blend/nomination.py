@@ -1,20 +1,26 @@
 """Finds a few hundred candidates for each query: the best of each signal that nominates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graph.model import Kind
 from ranking.arrays import Floats, Ints, Mask, row_numbers
 from ranking.blend.evidence import transposed
-from ranking.blend.matrices import best, cells, inverse, is_empty, walk
-from ranking.blend.recipe import Block, Recipe, Signal
+from ranking.blend.matrices import Matrix, best, cells, inverse, is_empty, walk
+from ranking.blend.recipe import Block, Recipe, Signal, per_graph
 from ranking.hypergraph import Hypergraph
 from ranking.methods import METHODS
+from ranking.scoring import Context
 
+FEW = 300  # targets that a query steers to are all candidates
+POOL = 30_000  # targets with the longest factors, among which a factor model's best lie
+NARROW = 0.1  # of the targets: if no more are allowed, a factor model scores them all
 NOISE = 0.01  # of a factor model's best score, which it gives even to what is unrelated
-SHORTLIST = 1_000  # of its best images, where other owners are looked for
-AT_ONCE = 32  # queries for which it scores every target
+AT_ONCE = 32  # queries, whose scores for the pool stay in the cache
+
+Reached = Iterator[tuple[int, Ints, Floats]]  # a row, some allowed targets, and their scores
 
 
 def nominate(block: Block, recipes: Sequence[Recipe], target: Kind, allowed: Mask, k: int) -> Ints:
@@ -23,19 +29,21 @@ def nominate(block: Block, recipes: Sequence[Recipe], target: Kind, allowed: Mas
     for recipe in recipes:
         allowed = allowed & recipe.gate(block) if recipe.gate else allowed
     found: list[Ints] = [np.empty(0, np.int32)] * len(allowed)
-    for tier in _tiers(block, signals, allowed):
-        short = [not is_enough(block.graph, target, some, k) for some in found]
-        shares = np.array([np.count_nonzero(some) for some in tier]) * short / max(tier.shape[1], 1)
-        if not shares.any():
-            continue
-        parts = [[some] for some in found]
+    for tier, steered in _tiers(block, signals, allowed):
+        parts, shares = [[some] for some in found], np.zeros(len(found))
+        for i, some in enumerate(found):
+            size = 0 if is_enough(block.graph, target, some, k) else np.count_nonzero(tier[i])
+            if size > FEW * steered:
+                shares[i] = size / tier.shape[1]
+            elif size:
+                parts[i].append(np.flatnonzero(tier[i]))
         for signal in signals:
-            if not signal.nominates or is_empty(signal.through(block)):
+            if not signal.nominates or not shares.any() or is_empty(signal.through(block)):
                 continue
             count = max(signal.nominates, 2 * k)
             for i, targets, values in _reach(block, signal, tier, shares, count):
-                parts[i].append(targets[best(values, count)])
-                if target is Kind.IMAGE and not is_enough(block.graph, target, parts[i][-1], 2 * k):
+                parts[i].append(top := targets[best(values, count)])
+                if len(targets) > count and not is_enough(block.graph, target, top, 2 * k):
                     parts[i].append(_one_per_owner(block.graph, targets, values, 2 * k))
         found = [np.unique(np.concatenate(some)) for some in parts]
     candidates = np.full((len(found), max(1, *map(len, found))), -1, np.int32)
@@ -49,52 +57,67 @@ def is_enough(graph: Hypergraph, target: Kind, candidates: Ints, k: int) -> bool
     if target is not Kind.IMAGE or len(candidates) < k:
         return len(candidates) >= k
     owners, cap = np.sort(graph.owners[candidates]), METHODS["blend"].per_owner
-    return (
-        len(owners) - np.count_nonzero((owners[cap:] == owners[:-cap]) & (owners[cap:] >= 0)) >= k
-    )
+    over_cap = (owners[cap:] == owners[:-cap]) & (owners[cap:] >= 0)
+    return len(owners) - int(np.count_nonzero(over_cap)) >= k
 
 
-def _tiers(block: Block, signals: Sequence[Signal], allowed: Mask) -> Iterator[Mask]:
-    """The allowed targets, split by how many steering signals reach them, the most first."""
+def _tiers(block: Block, signals: Sequence[Signal], allowed: Mask) -> Iterator[tuple[Mask, bool]]:
+    """The allowed targets by how many steering signals reach them, and whether any does."""
     steering = [signal for signal in signals if signal.steers]
     if not steering:
-        yield allowed
+        yield allowed, False
         return
     reaches = np.zeros(allowed.shape, np.int8)
     for signal in steering:
-        reached = signal.through(block)
+        reached = csr_array(signal.through(block))
         if signal.onto:
             reached = reached @ transposed(block.context, signal.onto)
         reaches[row_numbers(reached), reached.indices] += 1
     for count in range(len(steering), -1, -1):
-        yield allowed & (reaches == count)
+        yield allowed & (reaches == count), count > 0
 
 
-def _reach(
-    block: Block, signal: Signal, allowed: Mask, shares: Floats, count: int
-) -> Iterator[tuple[int, Ints, Floats]]:
-    """Each row with a share of allowed targets, some of those that score best, and their scores."""
-    scores, rows = signal.through(block), np.flatnonzero(shares)
-    onto = signal.onto(block.context) if signal.onto else None
-    if isinstance(onto, np.ndarray):
-        for some in np.split(rows, range(AT_ONCE, len(rows), AT_ONCE)):
-            for i, values in zip(some.tolist(), scores[some] @ onto.T, strict=True):
-                noise = NOISE * values.max(initial=0)
-                values *= allowed[i]
-                last = max(len(values) - max(count, SHORTLIST), 0)
-                targets = np.flatnonzero(
-                    values >= max(np.partition(values, last)[last], noise, 1e-9)
-                )
-                yield i, targets, values[targets]
+def _reach(block: Block, signal: Signal, allowed: Mask, shares: Floats, count: int) -> Reached:
+    """A signal's better targets, for the rows in which a share of the targets is wanted."""
+    scores = signal.through(block)
+    if signal.onto and isinstance(signal.onto(block.context), np.ndarray):
+        yield from _by_factors(block.context, scores, signal.onto, allowed, shares)
         return
     if signal.onto:
         # The fewer targets are allowed, the farther a walk must go to find as many.
         efforts = count / signal.nominates * inverse(shares)
         scores = walk(scores, transposed(block.context, signal.onto), efforts)
-    for i in rows.tolist():
+    for i in np.flatnonzero(shares).tolist():
         targets, values = cells(scores, i)
         kept = allowed[i, targets]
         yield i, targets[kept], values[kept]
+
+
+def _by_factors(
+    context: Context,
+    queries: Matrix,
+    onto: Callable[[Context], Matrix],
+    allowed: Mask,
+    shares: Floats,
+) -> Reached:
+    pool, factors = _pool(context, onto)
+    rows = np.flatnonzero(shares)
+    for some in np.split(rows, range(AT_ONCE, len(rows), AT_ONCE)):
+        for i, values in zip(some.tolist(), queries[some] @ factors.T, strict=True):
+            targets, noise = pool, NOISE * values.max(initial=0)
+            if shares[i] < NARROW:
+                targets = np.flatnonzero(allowed[i])
+                values = onto(context)[targets] @ queries[i]
+            above = np.flatnonzero(values > noise)
+            above = above[allowed[i, targets[above]]]
+            yield i, targets[above], values[above]
+
+
+@per_graph
+def _pool(context: Context, onto: Callable[[Context], Matrix]) -> tuple[Ints, Floats]:
+    factors = onto(context)
+    pool = np.sort(best(np.vecdot(factors, factors), POOL))
+    return pool, factors[pool]
 
 
 def _one_per_owner(graph: Hypergraph, images: Ints, values: Floats, count: int) -> Ints:

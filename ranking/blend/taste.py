@@ -92,13 +92,14 @@ def _train_factors(context: Context, name: str) -> Bundle:
     shared = _shared(links := _with_tags(context, name))
     links = links[:, shared] * np.float32(confidence)
     rank = min(most, max(int(WORK / (links.nnz + 1)), 48), max(min(links.shape), 1))
-    found = factoring.alternate(links, rank, ridge, context.tuning.seed)
-    return {"vertices": context.graph.vertices[shared].select("kind", "id"), "factors": found}
+    found, basis = factoring.alternate(links, rank, ridge, context.tuning.seed)
+    vertices = context.graph.vertices[shared].select("kind", "id")
+    return {"vertices": vertices, "factors": found, "basis": basis}
 
 
 def model(context: Context, name: str, force: bool = False) -> Bundle:
     train = partial(_train_factors, name=name) if name in FACTORS else _train_spectrum
-    return kept(context, f"blend-{name}", partial(train, context), force)
+    return kept(context, f"blend-{name}-taste", partial(train, context), force)
 
 
 @per_graph
@@ -174,10 +175,11 @@ def _factors(context: Context, name: str) -> Floats:
         ids = stored["vertices"]["id"].filter(own)
         parts.append(realigned(context.graph, kind, ids, stored["factors"][own.to_numpy()]))
     found, links = np.concatenate(parts), _with_tags(context, name)
-    # What has been linked to since the training lies amid what else its users and tags link to.
-    new = (shared := _shared(links))[~found.any(axis=1)[shared]]
-    if len(new):
-        linkers = damped(links[:, new].T.tocsr(), rows=1)
+    new = np.setdiff1d(_shared(links), np.flatnonzero(found.any(axis=1)), assume_unique=True)
+    if len(new):  # linked to since the training
+        confidence = np.float32(FACTORS[name].confidence)
+        linkers = links[:, new].T.tocsr() * confidence
         rows = np.unique(linkers.indices)
-        found[new] = linkers[:, rows] @ (damped(links[rows], rows=1) @ found)
+        known = factoring.fold_in(thinned(links[rows], LINKS) * confidence, found)
+        found[new] = factoring.fold_in_columns(linkers[:, rows], known, stored["basis"])
     return found

@@ -61,7 +61,7 @@ def days(context: Context) -> Floats:
 
 def _grid(points: Floats) -> Sparse:
     """Each point's cell in two staggered grids, so that an edge of one does not part neighbours."""
-    known = ~np.isnan(points).any(axis=1)
+    known = ~np.isnan(points[:, 0])
     mix = np.array([1, 2**21 + 1, 2**42 + 1])[: points.shape[1]]
     cells = [np.floor(np.nan_to_num(points) + shift).astype(np.int64) @ mix for shift in (0, 0.5)]
     return hstack([one_hot(keys, known) for keys in cells], format="csr")

@@ -271,7 +271,7 @@ def test_folding_in_solves_the_weighted_least_squares():
     random = np.random.default_rng(0)
     confidence = (random.random((30, 40)) < 0.2) * 5.0
     links = sparse(*confidence.nonzero(), confidence.shape, 5.0)
-    factors = factoring.alternate(links, rank=4, ridge=2.0, seed=0)
+    factors, _ = factoring.alternate(links, rank=4, ridge=2.0, seed=0)
     for extra, found in zip(confidence, factoring.fold_in(links, factors), strict=True):
         gram = np.eye(4) + factors.T * extra @ factors
         assert found == pytest.approx(

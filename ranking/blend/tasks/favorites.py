@@ -48,7 +48,7 @@ def _views(context: Context) -> Floats:
 
 def _freshness(context: Context) -> Floats:
     days = traits.days(context)
-    return np.nan_to_num(1 / (30 + np.nanmax(days, initial=0) - days))
+    return np.asarray(np.nan_to_num(1 / (30 + np.nanmax(days, initial=0) - days)))
 
 
 _fits = partial(Signal, "taste", reason="fits your taste", prior=0.3)

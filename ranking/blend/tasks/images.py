@@ -31,7 +31,8 @@ def _by_appeal(context: Context, links: Links) -> Sparse:
 
 @per_block
 def _surroundings(block: Block) -> Floats:
-    return comparing.around(block.context, _places(block)) * (_places(block).toarray() == 0)
+    places = _places(block)
+    return np.where(places.toarray(), 0, comparing.around(block.context, places))
 
 
 @per_block

@@ -72,7 +72,7 @@ def _place_tags(context: Context) -> Sparse:
 
 
 def _history(block: Block) -> Ints:
-    return np.diff(_own(block).indptr)
+    return np.asarray(np.diff(_own(block).indptr))
 
 
 _position = partial(Signal, "position", reason="its position is there", steers=True)

@@ -79,11 +79,12 @@ def _shared(name: str, trait: Links, reason: str, nominates: int = 0) -> Signal:
 
 
 def _unclaimed(context: Context) -> Floats:
-    return 1 - traits.tag_sets(context) @ np.sign(_users_with(context, traits.tag_sets))
+    claimed = np.sign(_users_with(context, traits.tag_sets))
+    return np.asarray(1 - traits.tag_sets(context) @ claimed)
 
 
 def _unusual(context: Context) -> Floats:
-    return _tag_shares(context) @ inverse(_users_with(context, traits.tags))
+    return np.asarray(_tag_shares(context) @ inverse(_users_with(context, traits.tags)))
 
 
 _tags = partial(
