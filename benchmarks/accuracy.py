@@ -12,8 +12,9 @@ with its defaults and reads the whole training part. Its signals were chosen on 
 of these same collections. The best peer is the best on the test splits. An interval is the
 middle 95% of the ratio over 1,000 resamples of each split's queries, the same for both methods.
 
-- Nearly every user of Last.fm has 50 favorites, so few are left with three or less. A second task
-  therefore cuts a fifth of the users to one, two or three, and asks for the rest.
+- "Users with at most 3" are those queries of a task whose user has so few favorites in training.
+  Nearly everyone on Last.fm has 50, so a second task, for which the peers are tuned anew, cuts a
+  fifth of its users to one, two or three and asks for the rest.
 - On flickr-social, NDCG@10 is read off the list of 100.
 - A search on Last.fm looks for the images that the user gave the word, with those posts hidden.
   The user's favorites stay, as evidence and as candidates. The peers there are not personal.
@@ -35,7 +36,6 @@ import polars as pl
 
 from benchmarks import generated
 from benchmarks.harness import DATA, ROOT, Page, verdict
-from benchmarks.peers import favorites, friends, photos, tags
 from benchmarks.peers.contests import CONTESTS, FEW, MEASURES
 from benchmarks.peers.running import marks_of, remembered, tune
 from graph.model import Kind, Relation
@@ -53,7 +53,6 @@ from ranking.scoring import Context
 
 SEEDS = (0, 1, 2)
 VALIDATION_SEED = 100
-LINKS = [*favorites.READS, *friends.READS, *photos.READS, *tags.READS]
 SUMMARY = ["task", "measure", "queries", "method", "score", "best peer", "its score"]
 SUMMARY += ["times the peer", "95% interval"]
 
@@ -69,33 +68,25 @@ def our_source():
 
 
 def our_marks(methods, split, depth):
-    context = Context(split.train)
-    return {
-        method: remembered(
-            split,
-            LINKS,
-            depth,
-            (our_source(), method),
-            partial(Ranker, context, split.task, method),
-        )
-        for method in methods
-    }
+    context, marks = Context(split.train), {}
+    data = [table.hash_rows().sum() for table in (split.train.vertices, split.train.hyperedges)]
+    for method in methods:
+        ranker = partial(Ranker, context, split.task, method)
+        marks[method] = remembered(split, [], depth, (our_source(), data, method), ranker)
+    return marks
 
 
 def play(contest, graph, options):
     """The contest's rows for the summary, and for the table of the peers."""
+    depth, methods = contest.depth, () if options.peers else contest.targets
     validation = contest.hide(contest.hide(graph, SEEDS[0]).train, VALIDATION_SEED)
     validation = validation.sample(contest.queries)
-    tuned = [
-        (peer, tune(peer, validation, contest.depth, contest.quality)) for peer in contest.peers
-    ]
+    tuned = [(peer, tune(peer, validation, depth, contest.quality)) for peer in contest.peers]
     tests = (contest.hide(graph, seed).sample(contest.queries) for seed in SEEDS)
     marks, few = [], []
     for split in [validation] if options.validation else tests:
-        theirs = {peer.name: marks_of(peer, best, split, contest.depth) for peer, best in tuned}
-        marks.append(
-            theirs | our_marks(() if options.peers else contest.targets, split, contest.depth)
-        )
+        theirs = {peer.name: marks_of(peer, best, split, depth) for peer, best in tuned}
+        marks.append(theirs | our_marks(methods, split, depth))
         if contest.few:
             kept = split.train.links(Relation.FAVORITE, Kind.USER, Kind.IMAGE)
             few.append(np.diff(kept.indptr)[split.asked[Kind.USER]] <= FEW)
@@ -107,12 +98,9 @@ def play(contest, graph, options):
             chosen = ", ".join(f"{name} {value}" for name, value in best.items())
             details.append([contest.title, measure, peer.name, mean(scores, peer.name), chosen])
         if few and all(rows.any() for rows in few):
-            part = replace(
-                contest, title=f"{contest.title}, users with ≤ {FEW}", targets=contest.few
-            )
-            theirs = zip(scores, few, strict=True)
-            scores = [{name: of[rows] for name, of in each.items()} for each, rows in theirs]
-            summary += ratios(part, measure, scores)
+            title = f"{contest.title}, users with at most {FEW}"
+            part = [{name: v[few[i]] for name, v in each.items()} for i, each in enumerate(scores)]
+            summary += ratios(replace(contest, title=title, targets=contest.few), measure, part)
     return summary, details
 
 
@@ -131,10 +119,8 @@ def ratios(contest, measure, scores):
         score, to_beat = mean(scores, method), mean(scores, peer)
         ratio, low, high = estimate(score / max(to_beat, 1e-9), ours / np.maximum(theirs, 1e-9))
         target = contest.targets[method]
-        rows.append(
-            [contest.title, measure, queries, method, score, peer, to_beat]
-            + [verdict(ratio, target) if target else ratio, f"{low:.2f} to {high:.2f}"]
-        )
+        times = (verdict(ratio, target) if target else ratio, f"{low:.2f} to {high:.2f}")
+        rows.append([contest.title, measure, queries, method, score, peer, to_beat, *times])
     return rows
 
 
