@@ -284,3 +284,12 @@ def test_a_thinned_row_keeps_its_sum():
     thin = thinned(sparse(rows, columns, (2, 1000)), most=100)
     assert np.diff(thin.indptr).tolist() == [91, 3]
     assert thin.sum(axis=1) == pytest.approx([1000, 3], rel=0.02)
+
+
+@pytest.mark.parametrize("owner", [None, "ana"])
+def test_an_archive_of_one_owner_or_none(rows, owner):
+    context = Context(collection({"images": [{**row, "owner": owner} for row in rows["images"]]}))
+    assert all_of("cats", ask(context, image="cats-1")[0])
+    assert all_of("cats", ask(context, place="cats-spot3", selection=Selection(5))[0], 5)
+    assert all_of("cats", ask(context, Task.TAGS, Selection(3), image="cats-1")[0], 3)
+    assert ask(context, Task.PLACE, image="cats-1")[1].explain()[0].text.startswith("its position")
