@@ -16,18 +16,21 @@ from ranking.search.models import model
 from ranking.search.words.retrieval import Found, find, with_related
 from ranking.search.words.tags import tags_of
 
-OWN_WORDS = 5  # tags that count as related because the user's images with the word have them
+OWN_WORDS = 10  # tags that count as related because the user's images with the word have them
 SAMPLE = 2_000  # of a user's images, which show a taste as well as more would
 
 
 def tiers(graph: Hypergraph, query: Query) -> Ints:
-    """In a crowd, a word is also related to the other tags of the user's images with the word."""
+    """In a crowd, a word is also related to the other tags of the user's images with the word.
+
+    Those tags must be usual with the word: one cat on a bridge makes no cat a bridge.
+    """
     found, own = find(graph, query), with_related(graph, query)
     if found.is_open and len(images := _tagged_so(graph, query)):
         tags = tags_of(graph)
-        weights = tags.profiles[images].sum(axis=0) * tags.common
+        weights = tags.profiles[images].sum(axis=0)[found.usual_tags]
         closest = best(weights, OWN_WORDS)
-        own[tags.by_tag[closest[weights[closest] > 0]].indices] = found.top_tier
+        own[tags.by_tag[found.usual_tags[closest[weights[closest] > 0]]].indices] = found.top_tier
     return own
 
 

@@ -159,13 +159,14 @@ def test_a_fitted_crowd_keeps_to_the_word_and_to_taste(method):
         for i in random.permutation(40)[:10]
         for tag in [*random.permutation(words)[:2], *["jaguar"] * (subject != "bridge" and i % 2)]
     ]
+    taggings.append({"user": "cat1", "image": "cat-0", "tag": "bridge"})  # a cat on a bridge
     context = Context(collection([{"image": "cat-0"}], taggings=taggings))
-    for words, user, subject in [
-        ("bridge", "cat0", "bri"),
-        ("jaguar", "cat0", "cat"),
-        ("jaguar", "car0", "car"),
-    ]:
-        assert [image[:3] for image in ask(context, method, words, user)[0]] == [subject] * 10
+    for user in ("cat0", "cat1"):
+        found, *_ = ask(context, method, "bridge", user)
+        assert {image[:6] for image in found} - {"cat-0"} == {"bridge"}
+    for subject in ("cat", "car"):
+        found, *_ = ask(context, method, "jaguar", f"{subject}0")
+        assert [image[:3] for image in found] == [subject] * 10
 
 
 def test_taste_orders_new_images_where_people_tag_only_their_favorites():

@@ -17,6 +17,7 @@ from ranking.search.words.matching import Match, match
 from ranking.search.words.tags import tags_of
 
 RELATED = 30  # tags for each of the search's own
+USUAL = 0.05  # the share of a word's images that makes a tag usual with it
 REMEMBERED = 20_000_000  # searches times images: what was found is kept for so many
 RELATED_TIER = 1  # and an image that carries n of the words is in tier n + 1
 
@@ -49,6 +50,13 @@ class Found:
         liked = graph.memo("popularity", lambda: popularity(graph, Kind.IMAGE))[images]
         appeal = (1 + liked) / (1 + tags_of(graph).totals[images])
         return images, self.match.relevance * appeal**0.1
+
+    @cached_property
+    def usual_tags(self) -> Ints:
+        """The tags that a fair share of the images with the words have, more than others do."""
+        images, tags = self.match.images, tags_of(self.graph)
+        counts = np.bincount(tags.by_image[images].indices, minlength=len(tags.shares))
+        return np.flatnonzero(counts > np.maximum(tags.shares, USUAL) * len(images))
 
     @cached_property
     def related_tags(self) -> tuple[Ints, Floats]:

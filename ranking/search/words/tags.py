@@ -52,6 +52,11 @@ class Tags:
         return int(np.count_nonzero(self.totals)) or 1
 
     @cached_property
+    def shares(self) -> Floats:
+        """The share of the tagged images that have each tag."""
+        return np.asarray(np.diff(self.by_tag.indptr) / self._tagged)
+
+    @cached_property
     def totals(self) -> Floats:
         """How many taggings each image has."""
         return np.asarray(self.by_image.sum(axis=1))
@@ -89,8 +94,7 @@ class Tags:
         Correlation, unlike a cosine, does not relate a tag that is everywhere to everything.
         """
         together = binary(self.by_tag[tags]) @ self._carried
-        images = self._tagged
-        share = np.diff(self.by_tag.indptr) / images
+        images, share = self._tagged, self.shares
         own, other = tags[row_numbers(together)], together.indices
         spread = np.sqrt(share * (1 - share)) + 1e-9
         # One image in common is no evidence, so it is taken off.
