@@ -7,10 +7,10 @@ starts. The whole `load` also reads, cleans and clusters, and is set against MER
 | job | the usual way | ours |
 |---|---|---|
 | write | 5,000 maps a transaction, MERGE on keys | CREATE from parallel lists, several sessions |
-| export | the same values, as a record for each vertex and link | flat lists, built into a snapshot; best of 3 |
+| export | a record for each vertex and each link | flat lists, built into a snapshot; best of 3 |
 | store lists | a transaction for each user, on a sample | 500 users a transaction |
 
-Lists have ten images, and replace lists that are already stored.
+Both exports read the same values. Lists have ten images, and replace lists that are already stored.
 """
 
 import sys

@@ -22,7 +22,9 @@ from graph.store.stored import Stored
 
 @dataclass
 class _Draft:
-    export: Stored
+    """What the database holds once a block has written. The block keeps it true."""
+
+    stored: Stored
 
 
 class Store:
@@ -61,15 +63,15 @@ class Store:
             if schema.read_header(connection).get("unfinished"):
                 schema.await_last_writes(connection)
             with self._writing(connection) as draft:
-                before = draft.export
+                before = draft.stored
                 after = replace(change(before.snapshot), unfinished=False)
                 changes = Changes()
                 if len(before.remnants) or not _is_same(before.snapshot, after):
                     todo = difference(before, after)
                     changes = todo.counts()
                     confirm_turn()
-                    draft.export = writer.write(connection, before, after, todo)
-                results.unlist_hidden(connection, draft.export)
+                    draft.stored = writer.write(connection, before, after, todo)
+                results.unlist_hidden(connection, draft.stored)
         return changes
 
     def write_lists(
@@ -83,9 +85,9 @@ class Store:
         connection = self._connect()
         with self._writing(connection) as draft:
             at = at or datetime.now(UTC)
-            count = results.write_lists(connection, draft.export, blocks, method, at)
+            count = results.write_lists(connection, draft.stored, blocks, method, at)
         with self._writing(connection) as draft:  # an image may have been hidden meanwhile
-            results.unlist_hidden(connection, draft.export)
+            results.unlist_hidden(connection, draft.stored)
         return count
 
     def list_stamps(self) -> pl.DataFrame:
@@ -96,7 +98,7 @@ class Store:
         """Replace all topics. A row is one topic: its `user`, and its properties."""
         connection = self._connect()
         with self._writing(connection) as draft:
-            results.write_topics(connection, draft.export, topics)
+            results.write_topics(connection, draft.stored, topics)
 
     def cypher(
         self, query: str, parameters: Mapping[str, Any] | None = None, write: bool = False
@@ -137,7 +139,7 @@ class Store:
         if now == bookmark:
             return
         if commits_between(bookmark, now) == connection.commits - commits:
-            self._cache.put(now, draft.export)
+            self._cache.put(now, draft.stored)
         else:
             self._read(connection)
 

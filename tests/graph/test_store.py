@@ -1,7 +1,7 @@
 """What is written comes back, only differences are written, and the cache is never stale."""
 
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -103,7 +103,10 @@ def test_nothing_is_written_if_the_change_raises(store):
     assert rows(store, "MATCH (n) RETURN n") == []
 
 
-def test_updates_take_turns(store):
+def test_updates_take_turns_even_on_a_database_without_indexes(store):
+    rows(store, "DROP CONSTRAINT hyperlens_key IF EXISTS")
+    rows(store, "DROP INDEX hyperlens_user IF EXISTS")
+
     def add(user):
         def change(stored):
             time.sleep(0.1)
@@ -112,11 +115,8 @@ def test_updates_take_turns(store):
         with Store(store.home) as own:
             own.update(change)
 
-    threads = [threading.Thread(target=add, args=[user]) for user in "abc"]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(add, "abc"))
     assert len(exported(store.home).hyperedges) == 3
 
 
