@@ -16,7 +16,7 @@ FLOOR = 0.3  # of a prior, so that a signal still counts where another explains 
 RECTIFIERS = 32
 BATCH = 32  # queries
 FEWEST_BATCHES = 16  # with fewer, the model stays linear
-EPOCHS = 10
+STEPS = 1_400
 RATE = 3e-3
 
 
@@ -144,10 +144,10 @@ def _adam(design: Floats, loss: _Loss, seed: int) -> list[Floats]:
     def checkpoint() -> tuple[float, list[Floats]]:
         return sum(run(*batch)[0] for batch in held), [part.copy() for part in model]
 
-    checkpoints, steps = [checkpoint()], EPOCHS * len(used)
-    order = np.concatenate([random.permutation(len(used)) for _ in range(EPOCHS)])
+    checkpoints = [checkpoint()]
+    order = np.concatenate([random.permutation(len(used)) for _ in range(STEPS // len(used) + 1)])
     for t, i in enumerate(order, start=1):
-        rate = RATE * min(1, 2 * (1 - t / steps)) * (1 - 0.99**t) ** 0.5 / (1 - 0.9**t)
+        rate = RATE * min(1, 2 * (1 - t / len(order))) * (1 - 0.99**t) ** 0.5 / (1 - 0.9**t)
         for part, slope, mean, square in zip(model, run(*used[i])[1], means, squares, strict=True):
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope**2 - square)

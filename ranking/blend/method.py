@@ -29,6 +29,7 @@ RECIPES = {
 }
 UNFITTED = "The collection has too little data to fit the blend, so this is plain IRH."
 DIGITS = 5
+MANY = 50
 
 
 def blend(context: Context, task: Task) -> Scorer:
@@ -129,6 +130,10 @@ class Blend:
         terms = np.concatenate(
             [weights[r].terms(some, experience(block, r)) for r, some in measured.items()]
         )
+        # What every one of many candidates gets is no reason for any of them.
+        real = candidates >= 0
+        common = terms.min(axis=2, where=real, initial=np.inf, keepdims=True).clip(0)
+        terms -= np.where(real & (real.sum(axis=1, keepdims=True) >= MANY), common, 0)
         # A steering signal adds more than all the others can make up for.
         steering = np.array([signal.steers for signal in signals])
         totals = terms.sum(axis=0)

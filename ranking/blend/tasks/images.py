@@ -11,7 +11,7 @@ from ranking.blend.evidence import Links, image_tags, locations, looks, transpos
 from ranking.blend.matrices import damped, powered, scaled, unit, walk
 from ranking.blend.recipe import Block, Recipe, Signal, asked, asks, constant, per_block, per_graph
 from ranking.blend.tasks.favorites import FAVORITES
-from ranking.blend.tasks.uploads import UPLOADS
+from ranking.blend.tasks.uploads import SUBJECTS, UPLOADS
 from ranking.holdout import PROTOCOLS
 from ranking.popular import popularity
 from ranking.scoring import Context, Query
@@ -104,6 +104,7 @@ _LIKE_IMAGE = (
 RECIPES = (
     FAVORITES,
     UPLOADS,
+    SUBJECTS,
     Recipe("at a place", _AT_PLACE, asks(Kind.PLACE)),
     Recipe("geo", _TYPICAL, _of_places, PROTOCOLS["geo"]),
     Recipe("with a tag", _WITH_TAG, asks(Kind.TAG)),

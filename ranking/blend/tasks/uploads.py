@@ -79,8 +79,8 @@ def _shared(name: str, trait: Links, reason: str, nominates: int = 0) -> Signal:
 
 
 def _unclaimed(context: Context) -> Floats:
-    claimed = np.sign(_users_with(context, traits.tag_sets))
-    return np.asarray(1 - traits.tag_sets(context) @ claimed)
+    """Whether an image has a set of tags that no known owner has given a photo."""
+    return np.asarray(traits.tag_sets(context) @ (_users_with(context, traits.tag_sets) == 0))
 
 
 def _unusual(context: Context) -> Floats:
@@ -157,5 +157,11 @@ def _applies(graph: Hypergraph, query: Query) -> bool:
     return any(has(user, Relation.OWNERSHIP) and not has(user, Relation.FAVORITE) for user in users)
 
 
+def _is_dated(graph: Hypergraph, query: Query) -> bool:
+    return graph.vertices["taken"].null_count() < graph.vertices.height and _applies(graph, query)
+
+
 _history = partial(circles.how_many, links=evidence.uploads)
 UPLOADS = Recipe("uploads", SIGNALS, _applies, PROTOCOLS["uploads"], history=_history)
+# A date tells whose photo it is better than a subject does, but people want their subjects.
+SUBJECTS = Recipe("subjects", (_tags(_tag_profile, _telling_tags, prior=4),), _is_dated)
