@@ -16,10 +16,13 @@ middle 95% of the ratio over 1,000 resamples of each split's queries, the same f
   Nearly everyone on Last.fm has 50, so a second task, for which the peers are tuned anew, cuts a
   fifth of its users to one, two or three and asks for the rest.
 - On flickr-social, NDCG@10 is read off the list of 100.
+- On Dresden, Hyperlens also reads when and where a photo was taken, unless that is what is hidden.
+  Photos come in series, so these tell much about the owner. The peers do not read them.
 - A search on Last.fm looks for the images that the user gave the word, with those posts hidden.
   The user's favorites stay, as evidence and as candidates. The peers there are not personal.
 - The first paper's data is not public. Its protocol runs on a part of Dresden of like shape:
-  each owner's 12 most viewed tagged photos, for owners with three or more.
+  each owner's 12 most viewed tagged photos, for owners with three or more. Dresden has no friends
+  or groups, so IRH1 is IRH there.
 
 The data: Last.fm is HetRec 2011 (Cantador, Brusilovsky and Kuflik), whose artists stand in for
 images. flickr-social is from DiffNet (Wu and others, 2019). Dresden is the metadata of
