@@ -4,9 +4,10 @@ import io
 import os
 import shutil
 import tempfile
+import time
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +16,7 @@ import numpy as np
 import polars as pl
 
 Bundle = Mapping[str, Any]  # NumPy arrays and Polars frames, by name
+ABANDONED = 600  # seconds without a write, after which a draft is nobody's
 
 
 @contextmanager
@@ -37,6 +39,7 @@ class Shelf:
     folder: Path
 
     def put(self, name: str, bundle: Bundle) -> None:
+        self.sweep(older_than=ABANDONED)
         with replacing(self.folder / f"{name}.zip") as file, zipfile.ZipFile(file, "w") as archive:
             for key, value in bundle.items():
                 is_frame = isinstance(value, pl.DataFrame)
@@ -62,6 +65,13 @@ class Shelf:
 
     def remove(self, name: str) -> None:
         (self.folder / f"{name}.zip").unlink(missing_ok=True)
+
+    def sweep(self, older_than: float = 0) -> None:
+        """Remove the drafts that killed commands left, if they are so many seconds old."""
+        for draft in self.folder.glob(".*.zip.*"):
+            with suppress(FileNotFoundError):
+                if time.time() - draft.stat().st_mtime >= older_than:
+                    draft.unlink()
 
     def clear(self) -> None:
         if self.folder.exists():

@@ -12,7 +12,7 @@ def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> NDArray[np.float64]:
     return np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=-1)
 
 
-def metres(a: NDArray[np.float64], b: NDArray[np.float64]) -> NDArray[np.float64]:
+def metres(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
     """The haversine distance between unit vectors: half their chord is the half angle's sine."""
-    chord = np.linalg.norm(a - b, axis=-1)
+    chord = np.linalg.norm(np.subtract(a, b), axis=-1)
     return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.minimum(chord / 2, 1)))

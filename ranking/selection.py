@@ -14,7 +14,7 @@ from ranking.hypergraph import Hypergraph
 from ranking.scoring import Query, Scores, Task, indicator
 from ranking.similar import likeness
 
-NEAR_DUPLICATE = 0.6  # of the strongest visual link in the collection
+NEAR_DUPLICATE = 0.5  # of the strongest visual link in the collection
 
 
 @dataclass(frozen=True, eq=False)

@@ -103,7 +103,7 @@ class Asker:
     def _answer(self, question: Question, query: Query, ranked: Ranked) -> Answer:
         whys = ranked.explain() if self.options.explain else ()
         results = describe(self.graph, self.task.target, ranked.numbers, ranked.values, whys)
-        notes = filter(None, (self.snapshot.unfinished and UNFINISHED, ranked.note))
+        notes = filter(None, (UNFINISHED if self.snapshot.unfinished else None, ranked.note))
         answer = Answer(question, self.task, ranked.method, results, tuple(notes))
         if self.options.compare:
             answer = replace(answer, own=_own_photos(self.graph, query))

@@ -8,7 +8,7 @@ import numpy as np
 from graph import network
 from graph.errors import InputError
 from graph.model import Kind
-from graph.shelf import replacing
+from graph.shelf import Shelf, replacing
 from graph.snapshot import Snapshot
 from hyperlens.api.training import store_topics
 from hyperlens.api.workspace import Workspace
@@ -88,6 +88,7 @@ def _drop_derived(workspace: Workspace, snapshot: Snapshot) -> None:
 
     workspace.let_go()
     workspace.models.clear()
+    Shelf(workspace.home.cache).sweep()
     purge(workspace.home, snapshot)
     for name in (BAD_ROWS_FILE, GALLERY_FILE):
         (workspace.home.path / name).unlink(missing_ok=True)

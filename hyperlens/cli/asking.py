@@ -1,5 +1,6 @@
 """The commands that answer a query and write nothing."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -23,7 +24,6 @@ from hyperlens.cli.flags import (
     flag,
 )
 from hyperlens.output.console import say
-from hyperlens.output.rows import Format
 
 if TYPE_CHECKING:
     from ranking.answers import Answer
@@ -43,14 +43,12 @@ class Asking(Output, ListFlags):
     def answer(self, task: str, question: dict[str, Any], **options: Any) -> None:
         from hyperlens.output.lists import write_answers
 
-        options |= {name: getattr(self, name) for name in ListFlags.__annotations__}
-        if self.chosen is Format.HTML:
-            options |= {"explain": True, "compare": True}
+        options |= {name: getattr(self, name) for name in ListFlags.__annotations__} | self.needs
         if self.batch and any(question.values()):
             raise InputError("With --batch, the queries come from the file alone.")
         with hyperlens.open(self.home) as collection:
             if self.batch:
-                answers = _counting_errors(collection.batch(self.batch, task, **options))
+                answers = _summing_up(collection.batch(self.batch, task, **options))
             else:
                 answers = iter([collection.ask(task, **question, **options)])
             first = list(islice(answers, 1))
@@ -60,11 +58,16 @@ class Asking(Output, ListFlags):
                 write_answers(out, self.chosen, chain(first, answers), collection.home)
 
 
-def _counting_errors(answers: Iterable["Answer"]) -> Iterator["Answer"]:
+def _summing_up(answers: Iterable["Answer"]) -> Iterator["Answer"]:
+    """Pass a batch on, and then give its commonest notes and its number of errors."""
     total = failed = 0
+    notes: Counter[str] = Counter()
     for answer in answers:
         total, failed = total + 1, failed + bool(answer.error)
+        notes.update(answer.notes)
         yield answer
+    for note, count in notes.most_common(3):
+        say(f"For {count:,} of the queries: {note}")
     if failed:
         say(f"{failed:,} of {total:,} queries could not be answered.")
 

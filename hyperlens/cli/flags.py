@@ -86,6 +86,11 @@ class Output:
         by_ending = {"jsonl": Format.JSON} | {format.value: format for format in Format}
         return self.format or by_ending.get(ending, Format.TABLE)
 
+    @property
+    def needs(self) -> dict[str, Any]:
+        """The options that this format needs its answers made with."""
+        return {"explain": True, "compare": True} if self.chosen is Format.HTML else {}
+
     @contextmanager
     def opened(self) -> Iterator[TextIO]:
         """Where results go. Open it once they exist, so that a failure spares an older file."""
@@ -128,7 +133,7 @@ def confirmation(yes: bool) -> Callable[[str], bool]:
 def spread(command: Callable[..., None]) -> Callable[..., None]:
     """Let Typer see a parameter that is a dataclass of options as those options."""
     own = inspect.signature(command).parameters
-    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
     parameters = [p for name, p in own.items() if name not in groups]
     parameters += [p for group in fields.values() for p in group.values()]

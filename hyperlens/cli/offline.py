@@ -8,7 +8,6 @@ from graph.errors import InputError
 from hyperlens.cli.asking import WalkMethod
 from hyperlens.cli.flags import HomeFlag, ListFlags, Output, Places, Seed, Users, WalkFlags, flag
 from hyperlens.output.console import say
-from hyperlens.output.rows import Format
 
 
 def rank(
@@ -42,8 +41,7 @@ def rank(
         kept = f" {stored.kept:,} were up to date." if stored.kept else ""
         say(f"Stored lists for {stored.users:,} users and {stored.places:,} geoclusters.{kept}")
         if output.format or output.output:
-            html = {"explain": True, "compare": True} if output.chosen is Format.HTML else {}
-            answers = collection.batch(stored.queries, **options | html)
+            answers = collection.batch(stored.queries, **options | output.needs)
             with output.opened() as out:
                 write_answers(out, output.chosen, answers, collection.home)
 
