@@ -18,6 +18,7 @@ _IN_TOWN = 300
 _TAGS_TRIED = 4
 _LEAST_SHARE = 1 / 12  # of a tag's uses, counting a person once in each place
 _LEAST_SCORE = 0.5  # that share times the people: one of a tag's two uses, or two of its eight
+_LEAST_ODDS = 3  # that a use of the tag is in this place, over those for any tag
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 _WORD = r"^\p{L}[\p{L}\p{M} '-]{1,29}$"  # leaves out dates, camera models and machine tags
 
@@ -64,9 +65,13 @@ def _best_tags(snapshot: Snapshot, places: Ints) -> dict[int, list[str]]:
         return {}
     uses = _uses(places[image[counted]], tag[counted], user[counted])
     share = uses["people"] / np.bincount(uses["tag"], uses["people"])[uses["tag"].to_numpy()]
+    # A large place has a large share of any tag, such as its country's name.
+    usual = np.bincount(uses["place"], uses["people"])[uses["place"].to_numpy()]
+    usual /= uses["people"].sum()
+    stands_out = share * (1 - usual) >= _LEAST_ODDS * (1 - share) * usual
     best = (
         uses.with_columns(score=uses["people"] * share)
-        .filter(share >= _LEAST_SHARE, pl.col("score") >= _LEAST_SCORE)
+        .filter(stands_out, share >= _LEAST_SHARE, pl.col("score") >= _LEAST_SCORE)
         .sort("score", "images", "tag", descending=[True, True, False])
         .group_by("place", maintain_order=True)
         .head(_TAGS_TRIED)
