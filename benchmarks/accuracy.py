@@ -122,7 +122,8 @@ def ratios(contest, measure, scores):
         score, to_beat = mean(scores, method), mean(scores, peer)
         ratio, low, high = estimate(score / max(to_beat, 1e-9), ours / np.maximum(theirs, 1e-9))
         target = contest.targets[method]
-        times = (verdict(ratio, target) if target else ratio, f"{low:.2f} to {high:.2f}")
+        upper = f"{high:.2f}" if high < 1000 else "∞"  # the peer has no hit in some resamples
+        times = (verdict(ratio, target) if target else ratio, f"{low:.2f} to {upper}")
         rows.append([contest.title, measure, queries, method, score, peer, to_beat, *times])
     return rows
 

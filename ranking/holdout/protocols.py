@@ -47,7 +47,7 @@ def _pairs(graph: Hypergraph, relation: Relation, rows: Kind, columns: Kind) -> 
 
 def _known(*rows: Ints) -> Ints:
     facts = np.stack(rows)
-    return facts.compress((facts >= 0).all(axis=0), axis=1)
+    return np.asarray(facts[:, (facts >= 0).all(axis=0)])
 
 
 def _sizes(graph: Hypergraph, relation: Relation, rows: Kind, columns: Kind) -> Ints:
