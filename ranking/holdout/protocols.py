@@ -47,11 +47,11 @@ def _pairs(graph: Hypergraph, relation: Relation, rows: Kind, columns: Kind) -> 
 
 def _known(*rows: Ints) -> Ints:
     facts = np.stack(rows)
-    return np.asarray(facts[:, (facts >= 0).all(axis=0)])
+    return facts[:, (facts >= 0).all(axis=0)]
 
 
 def _sizes(graph: Hypergraph, relation: Relation, rows: Kind, columns: Kind) -> Ints:
-    return np.diff(graph.links(relation, rows, columns).indptr)
+    return np.asarray(np.diff(graph.links(relation, rows, columns).indptr))
 
 
 def _favorites(graph: Hypergraph) -> Ints:
