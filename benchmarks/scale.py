@@ -4,12 +4,13 @@ The generated collection has 269,648 images, 50,000 users and 2 million taggings
 quarter of the photos and one place with 50,000. Each step runs once as a command, in a new process
 with the server up, and once as a call in one long-lived Python process on a home of its own. Memory
 is the peak of the Python side; for a call it includes what earlier calls keep. A query is timed
-after a first one of its kind. The steps that take minutes run only as commands, and the Python
+after a first one of its kind. `train` and `evaluate` run only as commands, and the Python
 process uses the models that the command trained.
 
 Ten times the data may cost 13 times the time for a load, a training or a single query.
 """
 
+import csv
 import multiprocessing
 import shutil
 import sys
@@ -18,6 +19,7 @@ import threading
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -47,7 +49,11 @@ class Step:
         return f"`{self.verb}{method}` {self.note}".strip()
 
     def command(self, home):
-        options = [word for name, value in self.options.items() for word in (f"--{name}", value)]
+        options = [
+            f"--{name}={value}"
+            for name, given in self.options.items()
+            for value in (given if isinstance(given, list) else [given])
+        ]
         sure = ["--yes"] if self.verb == "forget" else []
         return run(HYPERLENS, *self.verb.split(), *self.arguments, *options, *sure, "--home", home)
 
@@ -79,8 +85,8 @@ class Peak(threading.Thread):
 
 def steps(source, folder):
     with (source / "taggings.csv").open() as lines:
-        next(lines)
-        user, image, tag = next(line for line in lines if line[:3] != "u0,").strip().split(",")
+        taggings = [row for row in islice(csv.reader(lines), 1, 20_000) if row[0] != "u0"]
+    (user, image, tag), taggers = taggings[0], (row[0] for row in taggings)
     rows = "".join(f"new{i},{user},48.{i:03},11.5,{tag}\n" for i in range(100))
     (more := folder / "images.csv").write_text("image,owner,lat,lon,tags\n" + rows)
     query, asker = partial(Step, is_query=True), {"user": user}
@@ -101,7 +107,7 @@ def steps(source, folder):
         query("cypher", ("MATCH (i:Image) RETURN count(i)",)),
         Step("info"),
         Step("export", (folder / "export",)),
-        Step("rank", in_python=False),
+        Step("rank", (), {"user": list(dict.fromkeys(taggers))[:1000]}, "for 1,000 users"),
         Step(
             "evaluate", (), {"protocol": "favorites", "queries": 500}, "one protocol", False, False
         ),

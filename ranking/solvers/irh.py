@@ -62,7 +62,7 @@ class Irh:
         ops.product(self.reduce, y, b)
         # The inverse magnifies a residual, and a rounding error, by about 1 / ϑ.
         tolerance = TOLERANCE * min(self.theta, THETA)
-        steps = ops.MOST_STEPS if tolerance > 10 * ops.PRECISION else 0
+        steps = ops.MOST_STEPS if tolerance > 50 * ops.PRECISION else 0
         x, converged = conjugate_gradients(ops, self.core, b, tolerance, floor, steps)
         ops.products(self.own, y, self.expand, x, out=y)
         return Solution(y, np.full(ops.COLUMNS, self.theta), converged)
