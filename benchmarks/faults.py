@@ -221,7 +221,6 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--quick", action="store_true", help="eight kills at most, and no page")
     options = parser.parse_args()
-    os.environ.pop("NEO4J_URI", None)  # this empties the database, so it must be our own
     rng, rows = random.Random(options.seed), []
     kills = min(options.kills, 8) if options.quick else options.kills
     with scratch_home() as folder, tempfile.TemporaryDirectory() as scratch:

@@ -15,6 +15,7 @@ import psutil
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("HYPERLENS_DATA", ROOT.parent / "shared" / "data"))
+os.environ.pop("NEO4J_URI", None)  # benchmarks fill and empty databases, so only their own
 HYPERLENS = str(Path(sys.executable).with_name("hyperlens"))
 
 

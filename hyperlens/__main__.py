@@ -1,5 +1,5 @@
 """`python -m hyperlens`."""
 
-from hyperlens.cli import main
+from hyperlens.cli import start
 
-main()
+start()

@@ -15,7 +15,8 @@ Sparse: TypeAlias = csr_array
 def sparse(rows: Ints, columns: Ints, shape: tuple[int, int], values: Any = 1.0) -> Sparse:
     """A float32 matrix from its cells. Repeated cells add up."""
     data = np.broadcast_to(np.asarray(values, np.float32), rows.shape)
-    return csr_array((data, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
+    cells = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+    return csr_array((data, cells), shape=shape)
 
 
 def row(matrix: Sparse, index: int) -> tuple[Ints, Floats]:

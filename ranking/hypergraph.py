@@ -93,8 +93,15 @@ class Hypergraph:
         kinds = self.hyperedges["kind"]
         return self.memo(relations, lambda: kinds.is_in([str(r) for r in relations]).to_numpy())
 
-    def _members_of(self, relation: Relation, kind: Kind) -> Sparse:
-        return self.members[self.of_kind(relation)][:, self.span(kind)]
+    def _members_of(self, relation: Relation, kind: Kind | None = None) -> Sparse:
+        """The hyperedges of one kind by all vertices, or by those of one kind."""
+
+        def build() -> Sparse:
+            if kind is None:
+                return self.members[self.of_kind(relation)]
+            return self._members_of(relation)[:, self.span(kind)]
+
+        return self.memo(("members", relation, kind), build)
 
     def links(self, relation: Relation, rows: Kind, columns: Kind) -> Sparse:
         """The summed weight of the `relation` hyperedges that hold each pair, by numbers.
@@ -103,26 +110,29 @@ class Hypergraph:
         """
 
         def build() -> Sparse:
-            weights = self.weights[self.of_kind(relation)].astype(np.float32)
+            if rows is not columns and (relation, columns, rows) in self._memo:
+                return self.links(relation, columns, rows).T.tocsr()
             left = self._members_of(relation, rows)
-            right = left if rows is columns else self._members_of(relation, columns)
             if relation in DIRECTED and rows is columns:
-                firsts = self.members.indices[self.members.indptr[:-1][self.of_kind(relation)]]
-                every = np.arange(len(firsts))
-                sources = sparse(every, firsts, (len(firsts), self.vertices.height))
-                left = sources[:, self.span(rows)]
-            pairs = (left.multiply(weights[:, None]).T @ right).tocoo()
-            kept = (pairs.data > 0) & ((pairs.row != pairs.col) | (rows is not columns))
-            return sparse(pairs.row[kept], pairs.col[kept], pairs.shape, pairs.data[kept])
+                left = _firsts(self._members_of(relation))[:, self.span(rows)]
+            partners = self._members_of(relation, columns)[edges := row_numbers(left)]
+            counts = np.diff(partners.indptr)
+            starts, ends = left.indices.repeat(counts), partners.indices
+            weights = self.weights[self.of_kind(relation)].astype(np.float32)[edges].repeat(counts)
+            if rows is columns:
+                weights[starts == ends] = 0
+            links = sparse(starts, ends, (self.count(rows), self.count(columns)), weights)
+            links.eliminate_zeros()
+            return links
 
         return self.memo((relation, rows, columns), build)
 
     @cached_property
     def taggings(self) -> Taggings:
         """The cells of the user-image-tag tensor. A hyperedge with several tags gives several."""
-        edges = self.members[self.of_kind(Relation.TAGGING)]
-        users, images = (edges[:, self.span(kind)] for kind in (Kind.USER, Kind.IMAGE))
-        tags = edges[:, self.span(Kind.TAG)]
+        users, images, tags = (
+            self._members_of(Relation.TAGGING, kind) for kind in (Kind.USER, Kind.IMAGE, Kind.TAG)
+        )
         edge = row_numbers(tags)
         user, image = _one_per_row(users)[edge], _one_per_row(images)[edge]
         return Taggings(user[image >= 0], image[image >= 0], tags.indices[image >= 0])
@@ -177,6 +187,8 @@ def _find(known: pl.Series, ids: pl.Series) -> Ints:
     """The position of each id among the sorted `known`, or -1."""
     if known.is_empty() or ids.is_empty():
         return np.full(len(ids), -1, np.int64)
+    if known.equals(ids):
+        return np.arange(len(ids))
     at = known.search_sorted(ids).clip(upper_bound=len(known) - 1)
     return np.where(known.gather(at).eq_missing(ids).to_numpy(), at.cast(pl.Int64).to_numpy(), -1)
 
@@ -184,8 +196,13 @@ def _find(known: pl.Series, ids: pl.Series) -> Ints:
 def _flatten(members: pl.Series) -> tuple[Ints, Ints]:
     """The row pointers and column indices of lists of members."""
     indptr = np.zeros(len(members) + 1, np.int32)
-    np.cumsum(members.list.len().to_numpy(), out=indptr[1:])
-    return indptr, members.explode().drop_nulls().cast(pl.Int32).to_numpy(writable=True)
+    np.cumsum(members.list.len().to_numpy().view(np.int32), out=indptr[1:])
+    return indptr, members.explode().drop_nulls().to_numpy().astype(np.int32)
+
+
+def _firsts(matrix: Sparse) -> Sparse:
+    """Only the first cell of each row."""
+    return sparse(np.arange(matrix.shape[0]), matrix.indices[matrix.indptr[:-1]], matrix.shape)
 
 
 def _one_per_row(matrix: Sparse) -> Ints:

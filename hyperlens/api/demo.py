@@ -7,6 +7,7 @@ from graph.errors import InputError
 from graph.home import Home
 from graph.progress import note
 from hyperlens.api.collection import Collection
+from hyperlens.api.training import store_topics
 from loaders.demo.generate import generate
 from loaders.load import load
 
@@ -17,10 +18,10 @@ def demo_collection(path: Path | None = None) -> Collection:
         note("The demo stays off your server: unset NEO4J_URI to explore it.")
     home = Home.at(path or Home.at().path / "demo")
     collection, generated = Collection(home), home.path / "generated"
-    store = collection.workspace.store
+    workspace, store = collection.workspace, collection.workspace.store
     if not generated.exists() and not store.snapshot().vertices.is_empty():
         raise InputError(f"{home.path} holds a collection. Give the demo a new --home, or none.")
     load(store, home, generate(generated))
-    collection.train()
     collection.rank()
+    store_topics(workspace, workspace.context(workspace.graph()))
     return collection

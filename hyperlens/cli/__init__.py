@@ -1,5 +1,6 @@
 """The `hyperlens` command. Each of its commands is a thin call of `hyperlens.open`."""
 
+import gc
 import os
 import sys
 from typing import NoReturn
@@ -7,6 +8,15 @@ from typing import NoReturn
 from graph.errors import HyperlensError
 from hyperlens.cli.app import app
 from hyperlens.output.console import reporting, say
+
+
+def start() -> None:
+    """The program. Most of a short command is importing, which makes objects that all stay."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()  # or the interpreter would walk them all once more as it ends
 
 
 def main() -> None:
