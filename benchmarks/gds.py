@@ -4,9 +4,10 @@ GDS gets HAS_MEMBER projected as undirected, which is not timed, and one call to
 `gds.pageRank.stream`, with its default settings and all cores, gives the ten best images for one
 user at a time, on a sample of users. It stores nothing.
 
-`rank` is timed from the command's start to its end, with training and storing. On the large
-collection it ranks one user, which pays for all that is done once, and then a sample; the time
-for a list is the first run shared among all lists, plus the second shared among the sample.
+`rank` is timed from the command's start to its end, with storing. Its first run after a load also
+trains the blend or prepares IRH; later runs reuse that. On the large collection it ranks one user
+twice and then a sample: a run for one user is shared among all lists, and what the sample takes
+beyond that is shared among the sample.
 """
 
 import os
@@ -27,7 +28,7 @@ from graph.store import Store
 PARTS = ("proc", "proc-sysinfo", "opengds-extension", "open-write-services", "open-model-catalog")
 VERSION = "2.13.9"
 METHODS = ("irh", "blend")
-SAMPLE = 1_500  # lists ranked on the large collection
+SAMPLE = 3_000  # lists ranked on the large collection
 
 PROJECT = """CALL gds.graph.project(
     'all', ['Vertex', 'Hyperedge'], {HAS_MEMBER: {orientation: 'UNDIRECTED'}})"""
@@ -78,11 +79,15 @@ def pagerank_seconds(store, users):
 
 
 def rank_seconds(home, method, lists, sample):
+    """For each list, in a first and in a later run. Without a sample, a run ranks everyone."""
+
     def rank(users):
         named = (f"--user={user}" for user in users)
         return run(HYPERLENS, "rank", "--home", home.path, "--method", method, *named)[0]
 
-    return rank(sample[:1]) / lists + rank(sample) / len(sample) if sample else rank([]) / lists
+    first, later = rank(sample[:1]), rank(sample[:1])
+    each = (rank(sample) - later) / (len(sample) - 1) if sample else 0
+    return {"first": first / lists + each, "later": later / lists + each}
 
 
 def main(quick):
@@ -100,11 +105,12 @@ def main(quick):
             ours = {m: rank_seconds(home, m, lists, users[:sampled]) for m in METHODS}
             theirs = pagerank_seconds(store, users[: calls + 1])
         rows += [
-            (name, lists, method, 1000 * theirs, 1000 * each, verdict(theirs / each, target))
-            for method, each in ours.items()
+            (name, f"{lists:,}", method, which, 1e3 * theirs, 1e3 * s, verdict(theirs / s, target))
+            for method, runs in ours.items()
+            for which, s in runs.items()
         ]
     page = Page("gds", __doc__)
-    header = ["collection", "lists", "method", "GDS, ms", "`rank`, ms", "times as fast"]
+    header = ["collection", "lists", "method", "run", "GDS, ms", "`rank`, ms", "times as fast"]
     page.table("For each list", header, rows)
     if not quick:
         page.write()

@@ -12,7 +12,7 @@ try:
     from py2neo import Graph
     from py2neo.ogm import Model, Property, RelatedFrom, RelatedTo, Repository
 except ImportError as missing:
-    raise ImportError("The object models need py2neo: install hyperlens[ogm].") from missing
+    raise ImportError("The object models need py2neo: install the extra `ogm`.") from missing
 
 
 def connect(home: str | Path | None = None) -> Repository:

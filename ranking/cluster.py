@@ -102,7 +102,7 @@ def _connect(address: str) -> "Client":
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install `hyperlens[dask]`.") from None
+        raise InputError("--scheduler needs Dask. Install the extra `dask`.") from None
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (ValueError, TypeError) as error:

@@ -9,12 +9,14 @@ import polars as pl
 
 from graph.errors import InputError
 from graph.model import Kind
+from graph.progress import note
 from graph.sphere import metres, unit_vectors
 from graph.text import clean_tag
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Query, Task
 
 MAX_WORDS_LENGTH = 2000
+FAR = 100  # km from --near, past which its numbers may be a mistake
 
 # What each task can be asked with. It needs one of these, and a search needs its words.
 ASKED_WITH = {
@@ -111,6 +113,8 @@ def _nearest_place(graph: Hypergraph, point: tuple[float, float]) -> int:
     distances = metres(graph.positions(Kind.PLACE), unit_vectors(*point))
     if np.isnan(distances).all():
         raise InputError("--near needs photos with positions, and this collection has none.")
+    if (km := np.nanmin(distances) / 1000) > FAR:
+        note(f"The nearest photos to {point[0]},{point[1]} are {km:,.0f} km away.")
     return int(np.nanargmin(distances))
 
 

@@ -1,14 +1,11 @@
 """Sessions and transactions on a server, several at a time."""
 
-import os
 import random
 import re
 import threading
 import time
 from base64 import b64decode
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -17,12 +14,13 @@ from neo4j.exceptions import ConfigurationError, DriverError, Neo4jError
 
 from graph.errors import InputError
 from graph.store.address import Address, failure
+from graph.threads import CORES, overlapped
 
 T = TypeVar("T")
 R = TypeVar("R")
 Run = Callable[..., list[neo4j.Record]]  # takes a query, and its parameters by name
 
-SESSIONS = max(2, min(4, os.cpu_count() or 1))
+SESSIONS = max(2, min(4, CORES))
 WRITING = {"hyperlens": "writing"}  # the metadata of our write transactions
 DEADLOCK_ATTEMPTS = 20
 _BOOKMARK = re.compile(rb"\x91\xcc\x10(?P<uuid>.{16})[\xc9-\xcb]?(?P<number>.{1,8})\x90", re.DOTALL)
@@ -92,7 +90,7 @@ class Connection:
 
     def write_each(self, job: Callable[[Run, T], R], batches: Iterable[T]) -> Iterator[R]:
         """Do `job` for each batch, in a transaction of its own, several at a time."""
-        return overlapped(lambda batch: self.write(lambda run: job(run, batch)), batches)
+        return overlapped(lambda batch: self.write(lambda run: job(run, batch)), batches, SESSIONS)
 
     def _commit(self, session: neo4j.Session, job: Callable[[Run], R]) -> R:
         changed = False
@@ -135,18 +133,3 @@ def commits_between(earlier: str, later: str) -> int | None:
     if not (found[0] and found[1] and found[0]["uuid"] == found[1]["uuid"]):
         return None
     return int.from_bytes(found[1]["number"]) - int.from_bytes(found[0]["number"])
-
-
-def overlapped(job: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map` on several threads, which takes from `items` only a little ahead of the results."""
-    running: deque[Future[R]] = deque()
-    pool = ThreadPoolExecutor(SESSIONS)
-    try:
-        for item in items:
-            running.append(pool.submit(job, item))
-            while running and (running[0].done() or len(running) > 2 * SESSIONS):
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

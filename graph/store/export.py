@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from graph.model import DIRECTED, Kind, Relation
 from graph.progress import note, step
 from graph.snapshot import HYPEREDGES, TIME, VERTICES, Snapshot
-from graph.store.connection import Connection, overlapped
+from graph.store.connection import SESSIONS, Connection
 from graph.store.schema import read_header, with_header
 from graph.store.stored import NODE, Stored
+from graph.threads import overlapped
 
 CHUNK = 50_000  # node ids a query
 TEXTS = ("name", "title", "url", "path", "license", "origin")
@@ -92,7 +93,9 @@ def export(connection: Connection, bookmark: str) -> Stored:
         header = read_header(connection)
         # Hyperedges before vertices: one that is written meanwhile must not seem to lack members.
         starts = _starts(connection, "Hyperedge")
-        chunks = list(overlapped(lambda start: _read_hyperedges(connection, start), starts))
+        chunks = list(
+            overlapped(lambda start: _read_hyperedges(connection, start), starts, SESSIONS)
+        )
         vertices, vertex_nodes = _read_vertices(connection)
     nodes = vertex_nodes["node"].to_numpy()
     rows = np.zeros(nodes.max(initial=0) + 2, np.uint32)  # counted from 1: 0 is no vertex of ours
@@ -126,7 +129,7 @@ def _read_vertices(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:
         records = connection.read(_VERTICES, start=start, size=CHUNK)
         return [_frame(record, _NODES) for record in records]
 
-    parts = chain.from_iterable(overlapped(read, _starts(connection, "Vertex")))
+    parts = chain.from_iterable(overlapped(read, _starts(connection, "Vertex"), SESSIONS))
     mains = _frame(connection.read(_VARIANTS)[0], {"node": NODE, "variant_of": pl.String()})
     nodes = (
         pl.concat([_NODES.to_frame(), *parts])

@@ -11,13 +11,17 @@ from hyperlens.api.training import store_topics
 from loaders.demo.generate import generate
 from loaders.load import load
 
+GENERATED = "generated"  # the folder of its pictures, which marks a home as the demo's
+
 
 def demo_collection(path: Path | None = None) -> Collection:
     """The demo in `path`, or else in the folder `demo` of the usual home."""
     if os.environ.pop("NEO4J_URI", None):
         note("The demo stays off your server: unset NEO4J_URI to explore it.")
-    home = Home.at(path or Home.at().path / "demo")
-    collection, generated = Collection(home), home.path / "generated"
+    home = Home.at(path)
+    if path is None and not (home.path / GENERATED).exists():
+        home = Home.at(home.path / "demo")
+    collection, generated = Collection(home), home.path / GENERATED
     workspace, store = collection.workspace, collection.workspace.store
     if not generated.exists() and not store.snapshot().vertices.is_empty():
         raise InputError(f"{home.path} holds a collection. Give the demo a new --home, or none.")

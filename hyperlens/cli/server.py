@@ -66,7 +66,7 @@ def doctor(output: Output, home: HomeFlag = None) -> None:
         for c in found
     ]
     for extra, (module, use) in EXTRAS.items():
-        fix = "" if find_spec(module) else f"uv sync --extra {extra}"
+        fix = "" if find_spec(module) else f"uv tool install '.[{extra}]'"
         state = "not installed" if fix else "ok"
         rows.append({"check": f"{extra} extra", "state": state, "detail": f"for {use}", "fix": fix})
     output.rows(("check", "state", "detail", "fix"), rows)

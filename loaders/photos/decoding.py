@@ -34,7 +34,7 @@ def picture(path: Path) -> Iterator[ImageFile.ImageFile]:
             raise BadFile(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels") from None
         except UnidentifiedImageError:
             if path.suffix.lower() in HEIC and "HEIF" not in FORMATS:
-                raise BadFile("HEIC needs an extra: pip install 'hyperlens[heic]'") from None
+                raise BadFile("HEIC needs the extra `heic`, which is not installed") from None
             raise BadFile("not a JPEG, PNG, WebP, TIFF or HEIC picture") from None
         except Exception as error:  # decoders raise errors of every type on damaged files
             raise BadFile(f"unreadable ({error})") from error

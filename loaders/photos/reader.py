@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from graph.errors import InputError
+from graph.threads import on_all_cores
 from loaders.photos.files import PHOTOS, walk
-from loaders.photos.parallel import on_all_cores
 from loaders.tables import COLUMNS, ReadOptions, Tables
 
 

@@ -11,8 +11,8 @@ import polars as pl
 from graph.errors import InputError
 from graph.home import Home
 from graph.progress import note, step
+from graph.threads import on_all_cores
 from loaders.photos.files import BadFile, opened, stamp
-from loaders.photos.parallel import on_all_cores
 from loaders.visual.cache import Cache, connected, remembered
 from loaders.visual.neighbours import LINK, nearest
 

@@ -9,6 +9,7 @@ from ranking.blend.learning import Examples, learn
 from ranking.blend.nomination import nominate
 from ranking.blend.recipe import Block, Hide, Recipe
 from ranking.blend.weighing import Weights, experience, measure
+from ranking.engine import BLOCK
 from ranking.holdout import Split
 from ranking.scoring import Context
 
@@ -17,7 +18,6 @@ WORK = 2e9  # queries times hyperedges: each query costs more in a larger collec
 FOLDS = 4  # a small collection is hidden in several ways
 FEWEST = 40  # queries whose answer is among their candidates; with fewer there is no fit
 WRONG = 48  # wrong candidates that stand for all of a query's
-BLOCK = 128
 
 
 def fit(context: Context, recipe: Recipe, hide: Hide) -> Weights | None:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graph.model import Kind
-from ranking.arrays import Floats, Ints, Mask, row_numbers
+from ranking.arrays import Floats, Ints, Mask, row, row_numbers
 from ranking.blend.evidence import transposed
 from ranking.blend.matrices import Matrix, best, cells, inverse, is_empty, walk
 from ranking.blend.recipe import Block, Recipe, Signal, per_graph
@@ -20,7 +20,7 @@ NARROW = 0.1  # of the targets: if no more are allowed, a factor model scores th
 NOISE = 0.01  # of a factor model's best score, which it gives even to what is unrelated
 AT_ONCE = 32  # queries, whose scores for the pool stay in the cache
 
-Reached = Iterator[tuple[int, Ints, Floats]]  # a row, some allowed targets, and their scores
+Reached = Iterator[tuple[int, Ints, Floats]]  # a row, some targets, their scores if allowed
 
 
 def nominate(block: Block, recipes: Sequence[Recipe], target: Kind, allowed: Mask, k: int) -> Ints:
@@ -42,8 +42,9 @@ def nominate(block: Block, recipes: Sequence[Recipe], target: Kind, allowed: Mas
                 continue
             count = max(signal.nominates, 2 * k)
             for i, targets, values in _reach(block, signal, tier, shares, count):
-                parts[i].append(top := targets[best(values, count)])
-                if len(targets) > count and not is_enough(block.graph, target, top, 2 * k):
+                at = best(values, count)
+                parts[i].append(top := targets[at[values[at] > 0]])
+                if len(top) == count and not is_enough(block.graph, target, top, 2 * k):
                     parts[i].append(_one_per_owner(block.graph, targets, values, 2 * k))
         found = [np.unique(np.concatenate(some)) for some in parts]
     candidates = np.full((len(found), max(1, *map(len, found))), -1, np.int32)
@@ -88,9 +89,8 @@ def _reach(block: Block, signal: Signal, allowed: Mask, shares: Floats, count: i
         efforts = count / signal.nominates * inverse(shares)
         scores = walk(scores, transposed(block.context, signal.onto), efforts)
     for i in np.flatnonzero(shares).tolist():
-        targets, values = cells(scores, i)
-        kept = allowed[i, targets]
-        yield i, targets[kept], values[kept]
+        targets, values = cells(scores, i) if isinstance(scores, np.ndarray) else row(scores, i)
+        yield i, targets, values * allowed[i].take(targets)
 
 
 def _by_factors(
@@ -109,7 +109,7 @@ def _by_factors(
                 targets = np.flatnonzero(allowed[i])
                 values = onto(context)[targets] @ queries[i]
             above = np.flatnonzero(values > noise)
-            above = above[allowed[i, targets[above]]]
+            above = above[allowed[i].take(targets[above])]
             yield i, targets[above], values[above]
 
 
@@ -122,6 +122,9 @@ def _pool(context: Context, onto: Callable[[Context], Matrix]) -> tuple[Ints, Fl
 
 def _one_per_owner(graph: Hypergraph, images: Ints, values: Floats, count: int) -> Ints:
     """The best image of each of the best owners, so that one owner's series leaves room."""
-    order = np.argsort(-values)
-    _, firsts = np.unique(graph.owners[images[order]], return_index=True)
+    owners, peaks = graph.owners.take(images), np.zeros(graph.count(Kind.USER) + 1, values.dtype)
+    np.maximum.at(peaks, owners, values)
+    leading = np.flatnonzero((values == peaks[owners]) & (values > 0))
+    order = leading[np.argsort(-values[leading])]
+    _, firsts = np.unique(owners[order], return_index=True)
     return images[order[np.sort(firsts)[:count]]]

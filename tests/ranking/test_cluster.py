@@ -96,5 +96,5 @@ def test_a_bad_address_names_the_form(graph, text):
 
 def test_a_missing_extra_is_named(graph, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"hyperlens\[dask\]"):
+    with pytest.raises(InputError, match="extra `dask`"):
         list(cluster.map_blocks("unused", *job(graph, "irh")))
