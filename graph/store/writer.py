@@ -66,12 +66,13 @@ def write(connection: Connection, before: Stored, after: Snapshot, todo: Differe
 
     A hyperedge is created with its members in one transaction. What the next load or `forget`
     reasons from changes in the last transaction, all at once: the geoclusters, who owned an
-    image, and which vertices are no more.
+    image, and which vertices are no more. So does a group, as a member may be one of those.
     """
     v, e = todo.vertices, todo.hyperedges
     writer = _Writer(v, _nodes(len(after.vertices), v), _nodes(len(after.hyperedges), e))
     place = pl.col("kind") == Kind.PLACE.value
     location = pl.col("kind") == Relation.LOCATION.value
+    membership = pl.col("kind") == Relation.MEMBERSHIP.value
     ownership = pl.col("kind") == Relation.OWNERSHIP.value
     remnants = before.remnants.to_frame("node").with_columns(kind=pl.lit("remnant"))
     # Each job, its rows, and those of them that wait for the last transaction.
@@ -80,7 +81,7 @@ def write(connection: Connection, before: Stored, after: Snapshot, todo: Differe
         (_change_vertices, v.changed, place),
         (writer.set_variants, _respelled(after.vertices, v), pl.lit(False)),
         (writer.create_hyperedges, e.created, location),
-        (writer.change_hyperedges, e.changed, location),
+        (writer.change_hyperedges, e.changed, location | membership),
         (_delete_hyperedges, pl.concat([e.deleted, remnants]), location | ownership),
         (_delete_vertices, v.deleted, pl.lit(True)),
     ]

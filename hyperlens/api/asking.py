@@ -45,7 +45,7 @@ class Asker:
         check_method(options.method, task)
         tuning = options.tuning()
         self.workspace, self.task, self.options = workspace, task, options
-        self.snapshot = workspace.store.snapshot()
+        self.snapshot = workspace.snapshot()
         self.graph = workspace.graph(self.snapshot)
         self.selection = options.selection(self.graph, task.target)
         self.ranker = workspace.ranker(self.graph, task, options.method, tuning)

@@ -41,6 +41,7 @@ class Asking(Output, ListFlags):
     home: HomeFlag = None
 
     def answer(self, task: str, question: dict[str, Any], **options: Any) -> None:
+        from hyperlens.api.workspace import UNFINISHED
         from hyperlens.output.lists import write_answers
 
         options |= {name: getattr(self, name) for name in ListFlags.__annotations__} | self.needs
@@ -53,7 +54,8 @@ class Asking(Output, ListFlags):
                 answers = iter([collection.ask(task, **question, **options)])
             first = list(islice(answers, 1))
             for note in () if self.batch else first[0].notes:
-                say(note)
+                if note != UNFINISHED:  # which was said before the query could fail
+                    say(note)
             with self.opened() as out:
                 write_answers(out, self.chosen, chain(first, answers), collection.home)
 

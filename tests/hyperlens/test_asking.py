@@ -113,6 +113,14 @@ def test_a_change_by_hand_counts_at_once(cli, loaded):
     assert cli("search", "columns", *JSON).ids == []
 
 
+def test_an_unfinished_load_is_said_once_and_also_when_the_query_fails(cli, loaded):
+    cli("cypher", "--write", "MATCH (h:Hyperlens) SET h.unfinished = true")
+    ran = cli("recommend", "--user", "ana", *JSON)
+    assert ran.err.count("unfinished") == 1
+    assert "unfinished" in ran.lines[0]["notes"][0]
+    assert "unfinished" in cli("recommend", "--user", "not-yet", status=2).err
+
+
 def test_hostile_text_stays_text(cli, loaded, tmp_path):
     title = "=1+1 [red]<script>`'\x1b[2J\x9b"
     more = tmp_path / "images.jsonl"
