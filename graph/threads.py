@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from graph.progress import step
@@ -29,6 +30,15 @@ def overlapped(
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the rest
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For many small products. BLAS threads wait for each other by spinning, so beside other work,
+    such as Neo4j's, several are many times slower than one."""
+    from threadpoolctl import threadpool_limits
+
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit
 
 
 def on_all_cores(title: str, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -13,6 +13,7 @@ from graph.model import Kind
 from graph.progress import step
 from graph.shelf import Shelf
 from graph.snapshot import KIND
+from graph.threads import one_blas_thread
 from hyperlens.api.options import Options
 from hyperlens.api.workspace import Workspace
 from ranking.engine import BLOCK
@@ -117,7 +118,7 @@ def _lists(maker: ListMaker, todo: pl.DataFrame, scheduler: str | None) -> Itera
         made = map_blocks(scheduler, maker, blocks)
     else:
         made = map(maker, blocks)
-    with step("Ranking", todo.height) as advance:
+    with step("Ranking", todo.height) as advance, one_blas_thread():
         for block in made:
             advance(block.height)
             yield block

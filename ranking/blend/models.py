@@ -7,6 +7,7 @@ import polars as pl
 
 from graph.model import Kind, Relation
 from graph.shelf import Bundle
+from graph.threads import one_blas_thread
 from ranking.arrays import Floats
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Context
@@ -23,7 +24,8 @@ def kept(context: Context, name: str, train: Callable[[], Bundle], force: bool =
     if force or name not in models:
         model = None if force or shelf is None else shelf.get(name)
         if model is None or is_stale(graph, model):
-            model = {**train(), **_outline(graph)}
+            with one_blas_thread():
+                model = {**train(), **_outline(graph)}
             if shelf is not None:
                 shelf.put(name, model)
         models[name] = model
