@@ -17,7 +17,7 @@ from ranking.questions import find
 
 def info(workspace: Workspace) -> dict[str, Any]:
     snapshot = workspace.snapshot()
-    graph = Hypergraph.of(snapshot)
+    graph = workspace.graph(snapshot) if snapshot.vertices.height else Hypergraph.of(snapshot)
     hyperedges = dict(snapshot.hyperedges["kind"].value_counts().sort("kind").iter_rows())
     variants = graph.table(Kind.TAG)["variant_of"].is_not_null().to_numpy()
     variants = variants & snapshot.settings.merge_tags

@@ -1,5 +1,6 @@
 """What the verbs work on: a home's store, its hypergraph of the moment, and its models."""
 
+import gc
 from functools import cached_property
 
 from graph.errors import InputError
@@ -58,4 +59,6 @@ class Workspace:
 
     def let_go(self) -> None:
         """Drop from memory all that was derived from the collection or its models."""
-        self._graph, self._rankers = None, {}
+        if self._graph:
+            self._graph, self._rankers = None, {}
+            gc.collect()  # a hypergraph and what it memoises refer to each other

@@ -1,5 +1,6 @@
 """Makes examples for a recipe: hides a part of the collection, and asks for it back."""
 
+import gc
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -25,6 +26,7 @@ def fit(context: Context, recipe: Recipe, hide: Hide) -> Weights | None:
     wanted = int(np.clip(WORK / (context.graph.hyperedges.height + 1), *QUERIES))
     with step(f"Fitting the blend for {recipe.name}", wanted) as advance:
         parts = list(_gather(context, recipe, hide, wanted, advance))
+        gc.collect()  # each fold's hypergraph and what it memoises refer to each other
         if sum(len(np.unique(part.query)) for part in parts) < FEWEST:
             return None
         examples = Examples(*map(np.hstack, zip(*parts, strict=True)))

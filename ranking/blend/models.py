@@ -8,7 +8,7 @@ import polars as pl
 from graph.model import Kind, Relation
 from graph.shelf import Bundle
 from graph.threads import one_blas_thread
-from ranking.arrays import Floats
+from ranking.arrays import Floats, Ints
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Context
 
@@ -45,10 +45,14 @@ def is_stale(graph: Hypergraph, model: Bundle) -> bool:
 
 def realigned(graph: Hypergraph, kind: Kind, ids: pl.Series, rows: Floats) -> Floats:
     """Rows that were stored by id, in today's numbering. A vertex that is new has zeros."""
-    numbers = graph.numbers(kind, ids)
-    aligned = np.zeros((graph.count(kind), *rows.shape[1:]), rows.dtype)
-    aligned[numbers[numbers >= 0]] = rows[numbers >= 0]
-    return aligned
+    return placed(rows, graph.numbers(kind, ids), graph.count(kind))
+
+
+def placed(rows: Floats, at: Ints, count: int) -> Floats:
+    """`count` rows of zeros, with `rows` at these positions. A position of -1 drops its row."""
+    spread = np.zeros((count + 1, *rows.shape[1:]), rows.dtype)
+    spread[at] = rows
+    return spread[:-1]
 
 
 def _outline(graph: Hypergraph) -> Bundle:

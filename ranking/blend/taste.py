@@ -14,7 +14,7 @@ from graph.shelf import Bundle
 from ranking.arrays import Floats, Ints, Sparse
 from ranking.blend import evidence, factoring
 from ranking.blend.matrices import damped, inverse, product, thinned, unit
-from ranking.blend.models import kept, realigned
+from ranking.blend.models import kept, placed, realigned
 from ranking.blend.recipe import Block, asked, per_block, per_graph
 from ranking.scoring import Context
 
@@ -169,13 +169,14 @@ def factors(context: Context, name: str, kind: Kind) -> Floats:
 
 @per_graph
 def _factors(context: Context, name: str) -> Floats:
-    stored, parts = model(context, name), []
+    graph, stored, links = context.graph, model(context, name), _with_tags(context, name)
+    now = np.full(stored["vertices"].height, -1)
     for kind in (Kind.IMAGE, Kind.USER, Kind.GROUP):
         own = stored["vertices"]["kind"] == kind.value
-        ids = stored["vertices"]["id"].filter(own)
-        parts.append(realigned(context.graph, kind, ids, stored["factors"][own.to_numpy()]))
-    found, links = np.concatenate(parts), _with_tags(context, name)
-    new = np.setdiff1d(_shared(links), np.flatnonzero(found.any(axis=1)), assume_unique=True)
+        numbers = graph.numbers(kind, stored["vertices"]["id"].filter(own))
+        now[own.to_numpy()] = np.where(numbers < 0, -1, numbers + graph.span(kind).start)
+    found = placed(stored["factors"], now, links.shape[1])
+    new = np.setdiff1d(_shared(links), now)
     if len(new):  # linked to since the training
         confidence = np.float32(FACTORS[name].confidence)
         linkers = links[:, new].T.tocsr() * confidence

@@ -1,5 +1,6 @@
 """Runs the methods on each protocol, in memory: no stored model is read, and none is written."""
 
+import gc
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
@@ -47,6 +48,7 @@ def evaluate(
     tuning = replace(tuning or Tuning(), seed=seed)
     comparisons, notes = [], []
     for name in dict.fromkeys(protocols or (name for name in PROTOCOLS if "leaking" not in name)):
+        gc.collect()  # the last split's hypergraph and what it memoises refer to each other
         split = given.split(name) if given else PROTOCOLS[name](graph, seed, share)
         if given and (unknown := given.unknown(name)):
             notes.append(f"{name}: left out {unknown:,} test rows with ids that are not loaded.")
