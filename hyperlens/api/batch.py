@@ -15,7 +15,7 @@ from ranking.scoring import Task
 
 def read_queries(path: Path, task: Task) -> list[dict[str, Any]]:
     """A mapping for each row, from the columns that this task can be asked with."""
-    cells = read_cells(path)
+    cells = read_cells(path, PARTS)
     usable = [part for part in PARTS if part in cells.columns and part in ASKED_WITH[task]]
     if not usable:
         raise InputError(f"{path} needs a header with one of: {', '.join(ASKED_WITH[task])}.")

@@ -1,5 +1,6 @@
 """Reads a table of any columns, such as the queries of `--batch`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
@@ -10,10 +11,14 @@ from loaders.tabular.files import FORMATS, suffix
 from loaders.tabular.values import literal_lists
 
 
-def read_cells(path: Path) -> pl.DataFrame:
-    """Columns of text or of lists of text, under lower-case headers. Empty cells are null."""
+def read_cells(path: Path, expected: Iterable[str] = ()) -> pl.DataFrame:
+    """Columns of text or of lists of text, under lower-case headers. Empty cells are null.
+
+    The `expected` names tell the header from a row that reads like one, such as `photo`.
+    """
+    options = ReadOptions(columns={name: name for name in expected})
     try:
-        sheet = FORMATS.get(suffix(path), FORMATS[".csv"])(path, ReadOptions())
+        sheet = FORMATS.get(suffix(path), FORMATS[".csv"])(path, options)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if sheet.bad_rows:

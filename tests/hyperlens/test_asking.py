@@ -103,6 +103,13 @@ def test_a_batch_goes_on_past_a_bad_query(cli, loaded, tmp_path):
     assert ran.lines[3] == cli("recommend", "--user", "ben", "--tag", "temple", *JSON).lines[0]
 
 
+def test_a_search_that_reads_like_a_header_is_a_query(cli, loaded, tmp_path):
+    batch = tmp_path / "queries.csv"
+    batch.write_text("words\nsunset\nphoto\n")
+    answers = cli("search", "--batch", batch, *JSON).lines
+    assert [answer["query"]["words"] for answer in answers] == ["sunset", "photo"]
+
+
 def test_a_change_by_hand_counts_at_once(cli, loaded):
     with hyperlens.open() as collection:
         assert "c3" in [result.id for result in collection.recommend("ana")]
