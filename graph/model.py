@@ -31,6 +31,9 @@ class Relation(StrEnum):
     SIMILARITY = "similarity"
     FAVORITE = "favorite"
     FOLLOW = "follow"
+    VIEW = "view"
+    DISLIKE = "dislike"
+    BLOCK = "block"
 
     @property
     def label(self) -> str:
@@ -38,8 +41,10 @@ class Relation(StrEnum):
 
 
 # The link to the first member of these has `source: true`.
-DIRECTED = (Relation.SIMILARITY, Relation.FOLLOW)
+DIRECTED = (Relation.SIMILARITY, Relation.FOLLOW, Relation.BLOCK)
 SOCIAL = (Relation.FRIENDSHIP, Relation.MEMBERSHIP, Relation.FOLLOW)
+# These say what was seen or is unwanted. They tie nothing together, so the Laplacian lacks them.
+UNBINDING = (Relation.VIEW, Relation.DISLIKE, Relation.BLOCK)
 
 
 @dataclass(frozen=True)
@@ -51,3 +56,4 @@ class Settings:
     merge_tags: bool = True
     place_size: float = 500.0  # metres
     places: int | None = None  # a number of geoclusters, in place of their size
+    keep_views: float | None = None  # days; None keeps every view

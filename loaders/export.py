@@ -71,7 +71,7 @@ def to_tables(snapshot: Snapshot) -> dict[str, pl.DataFrame]:
         stored_origin=pl.col("origin").fill_null(BY_HAND),
     )
     frames["embeddings"] = embeddings.stored(snapshot)
-    tables = {name: table(name, frames[name]) for name in COLUMNS}
+    tables = {name: table(name, frames[name]) for name in COLUMNS if name in frames}
     tables["images"] = tables["images"].drop("public", "geo_is_public")
     return tables
 

@@ -30,6 +30,7 @@ class MergeOptions:
     merge_tags: bool | None = None
     place_size: float | None = None
     places: int | None = None
+    keep_views: float | None = None
     include_private: bool = False
     sync: bool = False
     confirm: Confirm | None = None  # asked before a sync removes much; None declines

@@ -21,9 +21,11 @@ COLUMNS: dict[str, dict[str, pl.DataType]] = {
         "lon": _NUMBER,
         "place": _TEXT,
         "title": _TEXT,
+        "description": _TEXT,
         "tags": pl.List(_TEXT),
         "views": pl.Int64(),
         "taken": TIME,
+        "uploaded": TIME,
         "url": _TEXT,
         "path": _TEXT,
         "license": _TEXT,
@@ -33,6 +35,8 @@ COLUMNS: dict[str, dict[str, pl.DataType]] = {
     },
     "taggings": {"user": _TEXT, "image": _TEXT, "tag": _TEXT, **_EVENT},
     "favorites": {"user": _TEXT, "image": _TEXT, **_EVENT},
+    # `type` is one of EVENT_TYPES, and here `other` is a user.
+    "events": {**dict.fromkeys(["user", "type", "image", "other", "tag"], _TEXT), **_EVENT},
     "friends": {"user": _TEXT, "friend": _TEXT, **_EVENT},
     "follows": {"user": _TEXT, "followed": _TEXT, **_EVENT},
     "memberships": {"user": _TEXT, "group": _TEXT},
@@ -47,6 +51,7 @@ REQUIRED: dict[str, tuple[str, ...]] = {
     "images": ("image",),
     "taggings": ("image", "tag"),
     "favorites": ("user", "image"),
+    "events": ("user", "type"),
     "friends": ("user", "friend"),
     "follows": ("user", "followed"),
     "memberships": ("user", "group"),
@@ -55,6 +60,13 @@ REQUIRED: dict[str, tuple[str, ...]] = {
     "users": ("user",),
     "groups": ("group",),
     "hyperedges": ("kind", "members"),
+}
+
+# Each type of event, and the columns that name its target.
+EVENT_TYPES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(["favorite", "unfavorite", "view", "dislike", "undislike"], ("image",)),
+    **dict.fromkeys(["follow", "unfollow", "block", "unblock"], ("other",)),
+    "untag": ("image", "tag"),
 }
 
 # The columns that hold ids, and of what.
@@ -80,6 +92,17 @@ class ReadOptions:
     bbox: tuple[float, float, float, float] | None = None  # west, south, east, north
     date_order: str | None = None  # "dmy" or "mdy", where a column does not settle it
     skip_bad_rows: bool = False
+    events: Mapping[str, str] = field(default_factory=dict)  # the file's type -> ours, or "ignore"
+    liked_from: float | None = None  # the least rating that is a favorite
+    include_positions: bool = False  # of a Flickr export, which does not say who may see them
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The part of a collection that a source speaks for, where that is not whole tables."""
+
+    folder: Path | None = None  # the photos at or under this resolved path
+    account: str | None = None  # this user's photos, favorites, contacts and groups
 
 
 class BadRow(NamedTuple):
@@ -101,6 +124,7 @@ class Tables:
     passed_over: tuple[str, ...] = ()  # "name: why", for videos, broken files and the like
     bad_rows: tuple[BadRow, ...] = ()  # they stop the load, unless it is told to skip them
     saved: Snapshot | None = None  # from an export: the settings, hashes and vertices of no table
+    scopes: tuple[Scope, ...] = ()  # none for tables, which speak for all that they ever gave
 
     @classmethod
     def joined(cls, tables: Iterable["Tables"]) -> "Tables":
@@ -113,6 +137,7 @@ class Tables:
             tuple(name for part in parts for name in part.passed_over),
             tuple(row for part in parts for row in part.bad_rows),
             next((part.saved for part in reversed(parts) if part.saved), None),
+            tuple(scope for part in parts for scope in part.scopes),
         )
 
 

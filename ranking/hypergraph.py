@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from graph.model import DIRECTED, Kind, Relation, Settings
+from graph.model import DIRECTED, UNBINDING, Kind, Relation, Settings
 from graph.snapshot import Snapshot
 from graph.sphere import unit_vectors
 from ranking.arrays import Floats, Ints, Mask, Sparse, row_numbers, sparse
@@ -175,7 +175,7 @@ class Hypergraph:
         """Which hyperedges pass the paper's filters, with some kinds left out."""
         filterable = self.of_kind(Relation.TAGGING, Relation.MEMBERSHIP)
         dropped = filterable & (self.members @ self.filtered.astype(np.float32) > 0)
-        return np.asarray(~dropped & ~self.of_kind(*without) & (self.weights > 0))
+        return np.asarray(~dropped & ~self.of_kind(*UNBINDING, *without) & (self.weights > 0))
 
     def incidence(self, without: Collection[Relation] = ()) -> tuple[Sparse, Floats]:
         """Hᵀ and the weights of the hyperedges that are kept."""

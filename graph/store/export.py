@@ -22,7 +22,7 @@ from graph.store.stored import NODE, Stored
 from graph.threads import overlapped
 
 CHUNK = 50_000  # node ids a query
-TEXTS = ("name", "title", "url", "path", "license", "origin")
+TEXTS = ("name", "title", "description", "url", "path", "license", "origin")
 _NODE_BITS = 40  # a link travels as one number: its hyperedge's place in the chunk, and its member
 
 
@@ -46,6 +46,7 @@ _VERTEX = {
     **{name: (name, f"toStringOrNull(p.{name})") for name in ("id", *TEXTS)},
     "views": ("views", "toIntegerOrNull(p.views)"),
     "taken": ("taken", _microseconds("p.taken")),
+    "uploaded": ("uploaded", _microseconds("p.uploaded")),
     "hidden": ("hidden", "toBooleanOrNull(p.hidden)"),
     "lat": ("location", _degrees("y")),
     "lon": ("location", _degrees("x")),
@@ -55,7 +56,8 @@ _VERTEX_LISTS = ", ".join(
     f"CASE WHEN '{key}' IN keys THEN [p IN nodes | {value}] END AS {column}"
     for column, (key, value) in _VERTEX.items()
 )
-_NODES = pl.Schema({**VERTICES, "taken": pl.Int64(), "node": NODE, "keyless": pl.Boolean()})
+_TIMES = dict.fromkeys(["taken", "uploaded"], pl.Int64())
+_NODES = pl.Schema({**VERTICES, **_TIMES, "node": NODE, "keyless": pl.Boolean()})
 _GROUPS = pl.Schema({"kind": pl.String(), "origin": pl.String(), "node": pl.List(NODE)})
 _VALUES = pl.Schema({"node": NODE, "weight": pl.Float64(), "at": pl.Int64()})
 
@@ -138,7 +140,7 @@ def _read_vertices(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:
         .sort("kind", "id", "keyless", "node")
     )
     is_new = pl.any_horizontal(pl.col("kind", "id").ne_missing(pl.col("kind", "id").shift()))
-    vertices = nodes.filter(is_new).select(VERTICES.names()).cast({"taken": TIME})
+    vertices = nodes.filter(is_new).select(VERTICES.names()).cast(VERTICES)
     return vertices, nodes.select(row=is_new.cum_sum() - 1, node="node")
 
 

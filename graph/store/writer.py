@@ -28,6 +28,7 @@ _KEY = "$kind[i] + ':' + $id[i]"
 _VERTEX = {
     **{name: f"${name}[i]" for name in (*TEXTS, "views", "hidden", "vector")},
     "taken": "datetime($taken[i])",
+    "uploaded": "datetime($uploaded[i])",
     "location": "point({latitude: $lat[i], longitude: $lon[i]})",
 }
 _HYPEREDGE = "{weight: $weight[i], at: datetime($at[i]), origin: $origin[i]}"

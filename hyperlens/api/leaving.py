@@ -86,8 +86,7 @@ def _drop_derived(workspace: Workspace, snapshot: Snapshot) -> None:
     from loaders.load import BAD_ROWS_FILE
     from loaders.visual.links import purge
 
-    workspace.let_go()
-    workspace.models.clear()
+    workspace.purge_models(snapshot)
     Shelf(workspace.home.cache).sweep()
     purge(workspace.home, snapshot)
     for name in (BAD_ROWS_FILE, GALLERY_FILE):

@@ -9,6 +9,7 @@ from graph.progress import note
 from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from graph.store import Store
+from loaders.visibility import public
 from ranking.engine import Ranker
 from ranking.hypergraph import Hypergraph
 from ranking.scoring import Context, Task, Tuning
@@ -44,7 +45,7 @@ class Workspace:
             )
         if self._graph is None or self._graph.fingerprint != snapshot.fingerprint:
             self.let_go()
-            self._graph = Hypergraph.of(snapshot)
+            self._graph = Hypergraph.of(public(snapshot))
         return self._graph
 
     def ranker(self, graph: Hypergraph, task: Task, method: str, tuning: Tuning) -> Ranker:
@@ -56,6 +57,11 @@ class Workspace:
 
     def context(self, graph: Hypergraph, tuning: Tuning | None = None) -> Context:
         return Context(graph, self.models, tuning or Tuning())
+
+    def purge_models(self, snapshot: Snapshot) -> None:
+        """Take out of the stored models whatever `snapshot` no longer holds."""
+        self.let_go()
+        self.models.clear()
 
     def let_go(self) -> None:
         """Drop from memory all that was derived from the collection or its models."""

@@ -28,6 +28,12 @@ class ReadFlags:
     tag_separator: Annotated[str | None, _reading("What splits tags.", metavar="TEXT")] = None
     date_order: Annotated[str | None, _reading("Of 01/02/2024.", metavar="dmy|mdy")] = None
     owner: Annotated[str | None, _reading("Of a folder's photos.", metavar="ID")] = None
+    liked_from: Annotated[
+        float | None, _reading("The least rating that is a favorite.", metavar="N")
+    ] = None
+    include_positions: Annotated[
+        bool, _reading("Load the positions in a Flickr export.", "--include-positions")
+    ] = False
     skip_bad_rows: Annotated[
         bool, _reading("Load the other rows, and write these to a file.", "--skip-bad-rows")
     ] = False
@@ -42,6 +48,9 @@ class SettingFlags:
         float | None, _setting("A geocluster's width. At first 500.", metavar="METRES")
     ] = None
     places: Annotated[int | None, _setting("Or this many geoclusters.", metavar="N")] = None
+    keep_views: Annotated[
+        float | None, _setting("Drop older views. At first all stay.", metavar="DAYS")
+    ] = None
 
 
 def load(
@@ -53,6 +62,9 @@ def load(
     settings: SettingFlags,
     column: Annotated[
         list[str] | None, _reading("Read a column as one of ours.", metavar="OURS=THEIRS")
+    ] = None,
+    event: Annotated[
+        list[str] | None, _reading("Read a type of event as ours.", metavar="THEIRS=OURS|ignore")
     ] = None,
     bbox: Box = None,
     include_private: Annotated[bool, flag("Load private images too.", "--include-private")] = False,
@@ -67,15 +79,15 @@ def load(
     """
     from hyperlens.output.reports import load_lines
 
-    columns = dict(pair.partition("=")[::2] for pair in column or ())
-    if not all("=" in pair for pair in column or ()):
-        raise InputError("--column takes OURS=THEIRS, such as image=photo_ref.")
+    columns = _pairs(column, "--column takes OURS=THEIRS, such as image=photo_ref.")
+    events = _pairs(event, "--event takes THEIRS=OURS, such as purchase=favorite.")
     with hyperlens.open(home) as collection:
         report = collection.load(
             *sources,
             **vars(reading),
             **vars(settings),
             columns=columns,
+            events=events,
             bbox=bbox,
             include_private=include_private,
             visual=visual,
@@ -83,6 +95,12 @@ def load(
             confirm=confirmation(yes),
         )
     say("\n".join(load_lines(report)))
+
+
+def _pairs(given: list[str] | None, usage: str) -> dict[str, str]:
+    if not all("=" in pair for pair in given or ()):
+        raise InputError(usage)
+    return dict(pair.partition("=")[::2] for pair in given or ())
 
 
 def crawl(

@@ -13,7 +13,7 @@ from loaders.flickr import archives
 from loaders.flickr.archives import File
 from loaders.flickr.rows import Row, frames, moment, position
 from loaders.photos.files import PHOTOS, VIDEOS, BadFile
-from loaders.tables import ReadOptions, Tables
+from loaders.tables import ReadOptions, Scope, Tables
 
 _PROFILE = "account_profile.json"
 _DESCRIPTION = re.compile(r"photo_\d+\.json|(contacts|followers|faves|groups)(_part\d+)?\.json")
@@ -69,7 +69,8 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Tables:
     notes = [f"Flickr export of {account.id}: {len(photos):,} photos, {pictured:,} with a picture"]
     if any("lat" in photo for photo in photos.values()):
         notes.append("An export does not say who may see a position, so it goes with its photo")
-    return Tables(frames(rows), tuple(notes), tuple(passed_over))
+    scopes = (Scope(account=account.id),)
+    return Tables(frames(rows), tuple(notes), tuple(passed_over), scopes=scopes)
 
 
 def _account(files: list[File], described: list[File]) -> _Account:

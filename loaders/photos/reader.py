@@ -9,7 +9,7 @@ import polars as pl
 from graph.errors import InputError
 from graph.threads import on_all_cores
 from loaders.photos.files import PHOTOS, walk
-from loaders.tables import COLUMNS, ReadOptions, Tables
+from loaders.tables import COLUMNS, ReadOptions, Scope, Tables
 
 
 def recognises(path: Path) -> bool:
@@ -30,4 +30,5 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Tables:
     notes = [f"{len(rows):,} photos, {images['lat'].count():,} with a position"]
     if ownerless := images["owner"].null_count():
         notes.append(f"{ownerless:,} photos name no artist; --owner gives them an owner")
-    return Tables({"images": images}, tuple(notes), tuple(passed_over))
+    scopes = tuple(Scope(folder=path.resolve()) for path in paths)
+    return Tables({"images": images}, tuple(notes), tuple(passed_over), scopes=scopes)
