@@ -35,8 +35,8 @@ import hyperlens
 from benchmarks import generated
 from benchmarks.harness import HYPERLENS, Page, scratch_home
 from graph import server
+from graph.artifacts import ArtifactStore
 from graph.home import Home
-from graph.shelf import Shelf
 from graph.store import Store, address
 from graph.store.connection import Connection
 
@@ -79,7 +79,7 @@ def jobs(home, scratch, size):
     old, new = (most_of(tables, scratch / str(seed), seed) for seed in (1, 2))
 
     def reset(wipe, load=None, rank=False):
-        Shelf(home.models).clear()
+        ArtifactStore(home.models).clear()
         with hyperlens.open(home.path) as collection:
             collection.cypher(f"MATCH ({wipe}) DETACH DELETE n", write=True)
             if load:
@@ -185,7 +185,7 @@ def faults(home, job, clean, left, said):
     if left["list"].total() < clean.before["list"].total():
         yield "a list is gone"
     for path in home.models.glob("*.zip"):
-        if Shelf(home.models).get(path.stem) is None:
+        if ArtifactStore(home.models).get(path.stem) is None:
             yield f"{path.name} is damaged"
     if "load" in job.words and left not in (clean.before, clean.after):
         answer = finish(launch(home, "recommend", "--user", "u0", "--method", "irh"))

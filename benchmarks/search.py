@@ -36,9 +36,9 @@ import numpy as np
 from benchmarks.generated import nus_wide
 from benchmarks.harness import Page, run, seconds, verdict
 from benchmarks.solvers import Baseline
+from graph.artifacts import ArtifactStore
 from graph.model import Kind
 from graph.progress import shown_on
-from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
@@ -60,12 +60,14 @@ SHAPES = [(50, 400, 200), (200, 1000, 400), (300, 1500, 500)]
 
 def prepare(share, folder):
     snapshot = merge(Snapshot(), read([nus_wide(share)]))
-    Shelf(folder).put("graph", {"vertices": snapshot.vertices, "hyperedges": snapshot.hyperedges})
+    ArtifactStore(folder).put(
+        "graph", {"vertices": snapshot.vertices, "hyperedges": snapshot.hyperedges}
+    )
     return opened(folder)
 
 
 def opened(folder):
-    shelf = Shelf(folder)
+    shelf = ArtifactStore(folder)
     return Context(Hypergraph.of(Snapshot(**shelf.get("graph"))), shelf)
 
 

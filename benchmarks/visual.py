@@ -27,8 +27,8 @@ import polars as pl
 
 from benchmarks.generated import CACHE
 from benchmarks.harness import DATA, Page, seconds, verdict
+from graph.artifacts import replacing
 from graph.home import Home
-from graph.shelf import replacing
 from graph.snapshot import Snapshot
 from loaders.edits import add_vertices
 from loaders.visual import cache

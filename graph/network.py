@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from graph.artifacts import replacing
 from graph.errors import InputError
 from graph.model import DIRECTED, Kind
-from graph.shelf import replacing
 from graph.snapshot import Snapshot
 
 if TYPE_CHECKING:

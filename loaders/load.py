@@ -8,9 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
+from graph.artifacts import replacing
+from graph.formulas import escape_formula
 from graph.home import Home
 from graph.model import Settings
-from graph.shelf import replacing
 from graph.snapshot import Snapshot
 from graph.store import Changes, Store
 from loaders.checks import checked
@@ -77,9 +78,5 @@ def _keep_bad_rows(home: Home, rows: Sequence[BadRow]) -> Path | None:
     with replacing(path) as file, io.TextIOWrapper(file, "utf-8", "replace", newline="") as text:
         writer = csv.writer(text)
         writer.writerow(BadRow._fields)
-        # The apostrophe keeps a spreadsheet from running a row that begins like a formula.
-        writer.writerows(
-            row._replace(text=f"'{row.text}") if row.text[:1] in tuple("=+-@\t\r") else row
-            for row in rows
-        )
+        writer.writerows(row._replace(text=escape_formula(row.text)) for row in rows)
     return path

@@ -15,7 +15,7 @@ READERS = (
     "loaders.flickr.export",
     "loaders.tabular.reader",
     "loaders.photos.reader",
-    "loaders.tabular.loose",
+    "loaders.tabular.unnamed",
 )
 
 

@@ -19,8 +19,8 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from graph.artifacts import Artifact, ArtifactStore
 from graph.errors import HyperlensError, InputError
-from graph.shelf import Bundle, Shelf
 from ranking.stored_lists import ListMaker
 
 if TYPE_CHECKING:
@@ -50,15 +50,15 @@ def map_blocks(
 
 
 @dataclass(frozen=True)
-class _CarriedShelf(Shelf):
+class _CarriedShelf(ArtifactStore):
     """A shelf in memory."""
 
-    bundles: dict[str, Bundle | None] = field(compare=False)
+    bundles: dict[str, Artifact | None] = field(compare=False)
 
-    def put(self, name: str, bundle: Bundle) -> None:
+    def put(self, name: str, bundle: Artifact) -> None:
         self.bundles[name] = bundle
 
-    def get(self, name: str) -> Bundle | None:
+    def get(self, name: str) -> Artifact | None:
         return self.bundles.get(name)
 
 

@@ -6,8 +6,8 @@ from enum import StrEnum
 
 import numpy as np
 
+from graph.artifacts import ArtifactStore
 from graph.model import Kind
-from graph.shelf import Shelf
 from ranking.arrays import Floats, Ints, Mask, Sparse, sparse
 from ranking.hypergraph import Hypergraph
 
@@ -89,7 +89,7 @@ class Context:
     """What a method is built from. Without a shelf, its models live in memory only."""
 
     graph: Hypergraph
-    shelf: Shelf | None = None
+    shelf: ArtifactStore | None = None
     tuning: Tuning = field(default_factory=Tuning)
 
 

@@ -11,13 +11,15 @@ import numpy as np
 from platformdirs import user_cache_path
 from scipy.sparse import issparse
 
-from graph.shelf import Shelf
+from graph.artifacts import ArtifactStore
 from ranking.engine import Ranker
 from ranking.evaluation.measures import Marks, mark
 from ranking.popular import popularity
 from ranking.scoring import Context, Scores
 
-CACHE = Shelf(Path(os.environ.get("HYPERLENS_MARKS") or user_cache_path("hyperlens") / "marks"))
+CACHE = ArtifactStore(
+    Path(os.environ.get("HYPERLENS_MARKS") or user_cache_path("hyperlens") / "marks")
+)
 
 
 @dataclass(frozen=True)

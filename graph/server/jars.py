@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from graph.artifacts import replacing
 from graph.errors import HyperlensError
 from graph.progress import step
-from graph.shelf import replacing
 
 if TYPE_CHECKING:
     import httpx

@@ -7,54 +7,54 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from graph.artifacts import Artifact, ArtifactStore
 from graph.model import FORMAT
 from graph.progress import note
-from graph.shelf import Bundle, Shelf
 from graph.snapshot import HYPEREDGES, VERTICES, Snapshot
+from graph.store.nodes import StoredSnapshot
 from graph.store.schema import header, with_header
-from graph.store.stored import Stored
 
 _NAME = f"export-{FORMAT}"
 
 
-class Cache:
-    """Two bundles: an export, and a small one that says at which bookmark it is still true.
+class ExportCache:
+    """Two artifacts: an export, and a small one that says at which bookmark it is still true.
 
     So storing lists, which moves the bookmark and leaves the collection alone, rewrites little.
     """
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
-        self._export: Stored | None = None
+    def __init__(self, artifacts: ArtifactStore) -> None:
+        self._artifacts = artifacts
+        self._export: StoredSnapshot | None = None
         self._read_at = self._true_at = ""
 
-    def get(self, bookmark: str) -> Stored | None:
+    def get(self, bookmark: str) -> StoredSnapshot | None:
         if bookmark != self._true_at:
-            marks = self._shelf.get("bookmark")
+            marks = self._artifacts.get("bookmark")
             if marks is None or str(marks["true_at"]) != bookmark:
                 return None
             if str(marks["read_at"]) != self._read_at:
-                bundle = self._shelf.get(_NAME)
-                if bundle is None or bundle["read_at"] != marks["read_at"]:
+                artifact = self._artifacts.get(_NAME)
+                if artifact is None or artifact["read_at"] != marks["read_at"]:
                     return None
-                self._export, self._read_at = _unpack(bundle), str(bundle["read_at"])
+                self._export, self._read_at = _unpack(artifact), str(artifact["read_at"])
             self._true_at = bookmark
         return self._export
 
-    def put(self, bookmark: str, export: Stored) -> None:
+    def put(self, bookmark: str, export: StoredSnapshot) -> None:
         is_new, self._export, self._true_at = export is not self._export, export, bookmark
         try:
             if is_new:
                 self._read_at = bookmark
-                self._shelf.put(_NAME, {**_pack(export), "read_at": bookmark})
-            self._shelf.put("bookmark", {"read_at": self._read_at, "true_at": bookmark})
+                self._artifacts.put(_NAME, {**_pack(export), "read_at": bookmark})
+            self._artifacts.put("bookmark", {"read_at": self._read_at, "true_at": bookmark})
         except OSError as error:
             with suppress(OSError):  # the old export may hold what was just forgotten
-                self._shelf.clear()
+                self._artifacts.clear()
             note(f"Could not cache the graph, so the next command reads it again: {error}.")
 
 
-def _pack(export: Stored) -> Bundle:
+def _pack(export: StoredSnapshot) -> Artifact:
     snapshot = export.snapshot
     described = json.dumps([header(snapshot), snapshot.fingerprint]).encode()
     return {
@@ -66,15 +66,15 @@ def _pack(export: Stored) -> Bundle:
     }
 
 
-def _unpack(bundle: Bundle) -> Stored:
-    stored, fingerprint = json.loads(bundle["header"].tobytes())
-    vertices, hyperedges = bundle["vertices"], bundle["hyperedges"]
+def _unpack(artifact: Artifact) -> StoredSnapshot:
+    stored, fingerprint = json.loads(artifact["header"].tobytes())
+    vertices, hyperedges = artifact["vertices"], artifact["hyperedges"]
     snapshot = Snapshot(_expand(vertices, VERTICES), _expand(hyperedges, HYPEREDGES))
-    return Stored(
+    return StoredSnapshot(
         replace(with_header(snapshot, stored), fingerprint=fingerprint),
-        bundle["vertex_nodes"],
+        artifact["vertex_nodes"],
         hyperedges["node"],
-        bundle["remnants"]["node"],
+        artifact["remnants"]["node"],
     )
 
 

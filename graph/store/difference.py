@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graph.model import Kind, Relation
 from graph.snapshot import Snapshot, members_as
-from graph.store.stored import Stored
+from graph.store.nodes import StoredSnapshot
 
 # Such a hyperedge is known by its one vertex of this kind, and its other members come and go.
 ANCHORS = {Relation.MEMBERSHIP: Kind.GROUP, Relation.LOCATION: Kind.PLACE}
@@ -53,7 +53,7 @@ class Difference:
         )
 
 
-def difference(before: Stored, after: Snapshot) -> Difference:
+def difference(before: StoredSnapshot, after: Snapshot) -> Difference:
     old, new = before.snapshot.vertices, after.vertices.with_row_index("row")
     rows = old.select("kind", "id").join(
         new.select("kind", "id", "row"), on=["kind", "id"], how="left", maintain_order="left"
@@ -61,7 +61,7 @@ def difference(before: Stored, after: Snapshot) -> Difference:
     return Difference(_vertices(before, new, rows), _hyperedges(before, after, rows))
 
 
-def _vertices(before: Stored, new: pl.DataFrame, rows: pl.Series) -> Rows:
+def _vertices(before: StoredSnapshot, new: pl.DataFrame, rows: pl.Series) -> Rows:
     old = before.snapshot.vertices
     old_rows, nodes = before.vertex_nodes["row"], before.vertex_nodes["node"]
     fates = pl.DataFrame([rows.gather(old_rows), nodes, old_rows.alias("old")])
@@ -77,7 +77,7 @@ def _vertices(before: Stored, new: pl.DataFrame, rows: pl.Series) -> Rows:
     )
 
 
-def _hyperedges(before: Stored, after: Snapshot, rows: pl.Series) -> Rows:
+def _hyperedges(before: StoredSnapshot, after: Snapshot, rows: pl.Series) -> Rows:
     old, new = before.snapshot.hyperedges, after.hyperedges
     if not rows.equals(pl.int_range(len(rows), dtype=pl.UInt32, eager=True)):
         old = old.with_columns(members_as(rows.fill_null(GONE)))

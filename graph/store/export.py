@@ -17,8 +17,8 @@ from graph.model import DIRECTED, Kind, Relation
 from graph.progress import note, step
 from graph.snapshot import HYPEREDGES, TIME, VERTICES, Snapshot
 from graph.store.connection import SESSIONS, Connection
+from graph.store.nodes import NODE, StoredSnapshot
 from graph.store.schema import read_header, with_header
-from graph.store.stored import NODE, Stored
 from graph.threads import overlapped
 
 CHUNK = 50_000  # node ids a query
@@ -89,7 +89,7 @@ class _Chunk(NamedTuple):
     is_source: NDArray[np.bool_]
 
 
-def export(connection: Connection, bookmark: str) -> Stored:
+def export(connection: Connection, bookmark: str) -> StoredSnapshot:
     """Read everything that was written up to `bookmark`, and perhaps some of what came after."""
     with connection.pinned(bookmark), step("Reading the graph"):
         header = read_header(connection)
@@ -109,7 +109,7 @@ def export(connection: Connection, bookmark: str) -> Stored:
     ours = pl.col("origin").is_not_null() & pl.col("kind").is_in([*map(str, Relation)])
     remnants, hyperedges = hyperedges.filter(~whole).filter(ours), hyperedges.filter(whole)
     snapshot = with_header(Snapshot(vertices, hyperedges.drop("node")), header)
-    return Stored(snapshot, vertex_nodes, hyperedges["node"], remnants["node"]).ordered()
+    return StoredSnapshot(snapshot, vertex_nodes, hyperedges["node"], remnants["node"]).ordered()
 
 
 def _starts(connection: Connection, label: str) -> list[int]:

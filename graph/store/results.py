@@ -7,7 +7,7 @@ import polars as pl
 
 from graph.model import Kind
 from graph.store.connection import Connection, Run
-from graph.store.stored import Stored
+from graph.store.nodes import StoredSnapshot
 
 OWNERS = 500  # a transaction
 TOPIC = "Topic {origin: 'hyperlens'}"  # another application may have topics too
@@ -46,7 +46,7 @@ _DELETE_STRAY_TOPICS = f"""
 
 def write_lists(
     connection: Connection,
-    stored: Stored,
+    stored: StoredSnapshot,
     blocks: Iterable[pl.DataFrame],
     method: str,
     at: datetime,
@@ -71,7 +71,7 @@ def unlist(run: Run, images: pl.Series) -> None:
     run(_UNLIST, nodes=images.to_list())
 
 
-def unlist_hidden(connection: Connection, stored: Stored) -> None:
+def unlist_hidden(connection: Connection, stored: StoredSnapshot) -> None:
     hidden = stored.snapshot.vertices["hidden"].arg_true()
     if len(hidden):
         nodes = stored.vertex_nodes.filter(pl.col("row").is_in(hidden.implode()))["node"]
@@ -84,7 +84,7 @@ def list_stamps(connection: Connection) -> pl.DataFrame:
     return pl.DataFrame(named, STAMPS, orient="row").sort("kind", "id")
 
 
-def write_topics(connection: Connection, stored: Stored, topics: pl.DataFrame) -> None:
+def write_topics(connection: Connection, stored: StoredSnapshot, topics: pl.DataFrame) -> None:
     by_user = topics.group_by(id="user").agg(topics=pl.struct(pl.exclude("user")))
     users = _nodes(stored, Kind.USER).join(by_user, on="id", how="left")
 
@@ -95,7 +95,7 @@ def write_topics(connection: Connection, stored: Stored, topics: pl.DataFrame) -
     connection.write(lambda run: run(_DELETE_STRAY_TOPICS))
 
 
-def _nodes(stored: Stored, *kinds: Kind) -> pl.DataFrame:
+def _nodes(stored: StoredSnapshot, *kinds: Kind) -> pl.DataFrame:
     """The kind, id and node of each vertex of these kinds."""
     best = stored.vertex_nodes.filter(pl.col("row").is_first_distinct())
     vertices = stored.snapshot.vertices.select(pl.col("kind").cast(pl.String), "id")

@@ -8,23 +8,23 @@ from typing import Any, Self
 
 import polars as pl
 
+from graph.artifacts import ArtifactStore
 from graph.home import Home
-from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from graph.store import cypher, results, schema, writer
 from graph.store.address import address
-from graph.store.cache import Cache
+from graph.store.cache import ExportCache
 from graph.store.connection import Connection, commits_between
 from graph.store.difference import Changes, difference
 from graph.store.export import export
-from graph.store.stored import Stored
+from graph.store.nodes import StoredSnapshot
 
 
 @dataclass
 class _Draft:
     """What the database holds once a block has written. The block keeps it true."""
 
-    stored: Stored
+    stored: StoredSnapshot
 
 
 class Store:
@@ -32,7 +32,7 @@ class Store:
 
     def __init__(self, home: Home) -> None:
         self.home = home
-        self._cache = Cache(Shelf(home.cache))
+        self._cache = ExportCache(ArtifactStore(home.cache))
         self._connection: Connection | None = None
 
     def __enter__(self) -> Self:
@@ -120,7 +120,7 @@ class Store:
             self._connection = Connection(to)
         return self._connection
 
-    def _read(self, connection: Connection) -> tuple[str, Stored]:
+    def _read(self, connection: Connection) -> tuple[str, StoredSnapshot]:
         bookmark = connection.bookmark()
         found = self._cache.get(bookmark)
         if found is None:

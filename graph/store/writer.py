@@ -15,9 +15,9 @@ from graph.snapshot import Snapshot
 from graph.store.connection import Connection, Run
 from graph.store.difference import Difference, Rows
 from graph.store.export import TEXTS
+from graph.store.nodes import NODE, StoredSnapshot
 from graph.store.results import TOPIC, unlist
 from graph.store.schema import write_header
-from graph.store.stored import NODE, Stored
 
 BATCH = 15_000  # members a statement. A row counts as three at least
 INLINE = 3  # members that are linked in the clause that creates their hyperedge
@@ -62,7 +62,9 @@ _DELETE_HYPEREDGES = "MATCH (e) WHERE id(e) IN $node DETACH DELETE e"
 Job = Callable[[Run, pl.DataFrame], None]
 
 
-def write(connection: Connection, before: Stored, after: Snapshot, todo: Difference) -> Stored:
+def write(
+    connection: Connection, before: StoredSnapshot, after: Snapshot, todo: Difference
+) -> StoredSnapshot:
     """Store `after`, and give what an export would now read.
 
     A hyperedge is created with its members in one transaction. What the next load or `forget`
@@ -101,7 +103,7 @@ def write(connection: Connection, before: Stored, after: Snapshot, todo: Differe
                 advance(len(batch))
         connection.write(finish)
     created = v.created.select("row", node=writer.vertex_nodes[v.created["row"].to_numpy()])
-    return Stored(
+    return StoredSnapshot(
         after,
         pl.concat([v.kept, created]),
         pl.Series(writer.hyperedge_nodes),

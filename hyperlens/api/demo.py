@@ -8,7 +8,7 @@ from graph.home import Home
 from graph.progress import note
 from hyperlens.api.collection import Collection
 from hyperlens.api.training import store_topics
-from loaders.demo.generate import generate
+from hyperlens.demo.generate import generate
 from loaders.load import load
 
 GENERATED = "generated"  # the folder of its pictures, which marks a home as the demo's

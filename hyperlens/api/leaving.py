@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from graph import network
+from graph.artifacts import ArtifactStore, replacing
 from graph.errors import InputError
 from graph.model import Kind
-from graph.shelf import Shelf, replacing
 from graph.snapshot import Snapshot
 from hyperlens.api.training import store_topics
 from hyperlens.api.workspace import Workspace
@@ -87,7 +87,7 @@ def _drop_derived(workspace: Workspace, snapshot: Snapshot) -> None:
     from loaders.visual.links import purge
 
     workspace.purge_models(snapshot)
-    Shelf(workspace.home.cache).sweep()
+    ArtifactStore(workspace.home.cache).sweep()
     purge(workspace.home, snapshot)
     for name in (BAD_ROWS_FILE, GALLERY_FILE):
         (workspace.home.path / name).unlink(missing_ok=True)

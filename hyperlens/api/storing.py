@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from graph.artifacts import ArtifactStore
 from graph.errors import InputError
 from graph.model import Kind
 from graph.progress import step
-from graph.shelf import Shelf
 from graph.snapshot import KIND
 from graph.threads import one_blas_thread
 from hyperlens.api.options import Options
@@ -46,7 +46,7 @@ def rank(
     selection = options.selection(graph, Kind.IMAGE)
     wanted = _wanted(graph, named, selection)
     asked = _digest(options.method, tuning, selection)
-    runs = Shelf(workspace.home.cache)
+    runs = ArtifactStore(workspace.home.cache)
     run = _run_id(runs, f"{graph.fingerprint} {asked}")
 
     # A stamp says which data, which options and which run a list came from.
@@ -102,7 +102,7 @@ def _digest(method: str, tuning: object, selection: Selection) -> str:
     return hashlib.blake2b(repr(others).encode() + among, digest_size=6).hexdigest()
 
 
-def _run_id(runs: Shelf, job: str) -> str:
+def _run_id(runs: ArtifactStore, job: str) -> str:
     """The id of the run that was interrupted at this same job, or a new one."""
     last = runs.get(_RUN)
     run = str(last["run"]) if last and last["job"] == job else uuid.uuid4().hex[:12]

@@ -3,10 +3,10 @@
 import gc
 from functools import cached_property
 
+from graph.artifacts import ArtifactStore
 from graph.errors import InputError
 from graph.home import Home
 from graph.progress import note
-from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from graph.store import Store
 from loaders.visibility import public
@@ -21,7 +21,7 @@ KEPT_RANKERS = 8
 class Workspace:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.models = Shelf(home.models)
+        self.models = ArtifactStore(home.models)
         self._graph: Hypergraph | None = None
         self._rankers: dict[tuple[Task, str, str], Ranker] = {}
 

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Mapping
 
+from graph.formulas import escape_formula
+
 # Control characters, line separators, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_FORMULA = re.compile(r"\s*[=+@-]")
-_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def printable(text: str) -> str:
@@ -44,5 +44,4 @@ def csv_cell(value: object) -> object:
         return value
     if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
         value = ";".join(value)
-    text = printable(value) if isinstance(value, str) else json_line(value)
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return escape_formula(printable(value) if isinstance(value, str) else json_line(value))

@@ -9,9 +9,9 @@ nothing inside can be the farthest point from anywhere within a quarter of the g
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from graph.jit import kernel
 from loaders.derived.grid import COLUMNS, cell_keys
 
 Array = NDArray[Any]
@@ -56,7 +56,7 @@ def _radii(points: Array, chord: float) -> list[float]:
     return radii[::-1]
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel()
 def _merge_level(
     points: Array,
     roots: Array,
@@ -108,13 +108,13 @@ def _merge_level(
                 depth += 1
 
 
-@njit(cache=True, nogil=True, inline="always")  # type: ignore[untyped-decorator]
+@kernel(inline="always")
 def _gap(points: Array, a: int, b: int) -> float:
     x, y, z = points[a, 0] - points[b, 0], points[a, 1] - points[b, 1], points[a, 2] - points[b, 2]
     return float(x * x + y * y + z * z)
 
 
-@njit(cache=True, nogil=True, inline="always")  # type: ignore[untyped-decorator]
+@kernel(inline="always")
 def _width(points: Array, following: Array, a: int, others: int, enough: float) -> float:
     """The largest gap between two lists of points, or any gap above `enough`."""
     widest = 0.0
@@ -127,7 +127,7 @@ def _width(points: Array, following: Array, a: int, others: int, enough: float) 
     return widest
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel()
 def _keep_hull(points: Array, following: Array, first: int, length: int) -> tuple[int, int, int]:
     """Relink a list as its hull's corners, by gift wrapping. Gives first, last and length."""
     members = np.empty(length + 1, np.int64)
@@ -153,7 +153,7 @@ def _keep_hull(points: Array, following: Array, first: int, length: int) -> tupl
         members[at], following[corner], corner = members[left], best, best
 
 
-@njit(cache=True, nogil=True, inline="always")  # type: ignore[untyped-decorator]
+@kernel(inline="always")
 def _turn(points: Array, origin: int, a: int, b: int) -> float:
     """Negative if `b` lies to the right of the great circle from `origin` through `a`."""
     x, y, z = points[origin, 0], points[origin, 1], points[origin, 2]

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from graph.artifacts import replacing
 from graph.errors import InputError
 from graph.progress import note, step
-from graph.shelf import replacing
 from loaders.flickr.api import Api, session
 from loaders.flickr.rows import Row, frames, from_unix, moment, position
 from loaders.flickr.search import Box, box_around, search

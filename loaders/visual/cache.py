@@ -12,9 +12,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from graph.artifacts import ArtifactStore
 from graph.errors import HyperlensError
 from graph.home import Home
-from graph.shelf import Shelf
 
 Result = TypeVar("Result")
 
@@ -30,7 +30,7 @@ _MATCH = np.dtype([("other", np.int64), ("weight", np.float64)])
 
 
 @dataclass(frozen=True)
-class Cache:
+class DescriptorCache:
     """One thread's connection."""
 
     db: sqlite3.Connection
@@ -82,14 +82,14 @@ def location(home: Home) -> Path:
 
 
 @contextmanager
-def connected(home: Home) -> Iterator[Cache]:
+def connected(home: Home) -> Iterator[DescriptorCache]:
     """A connection whose writes are committed together at the end of the block."""
     with closing(sqlite3.connect(location(home), timeout=60)) as db, db:
         db.execute("PRAGMA synchronous = NORMAL")
-        yield Cache(db)
+        yield DescriptorCache(db)
 
 
-def using(home: Home, job: Callable[[Cache], Result]) -> Result:
+def using(home: Home, job: Callable[[DescriptorCache], Result]) -> Result:
     """Run `job` on the cache, and once more on an empty one if that turns out to be damaged."""
 
     def attempt() -> Result:
@@ -109,8 +109,8 @@ def using(home: Home, job: Callable[[Cache], Result]) -> Result:
         return attempt()
 
 
-def link_shelf(home: Home) -> Shelf:
-    return Shelf(home.pictures / "links")
+def link_store(home: Home) -> ArtifactStore:
+    return ArtifactStore(home.pictures / "links")
 
 
 def remembered(
@@ -118,8 +118,8 @@ def remembered(
 ) -> pl.DataFrame:
     """`links()`, or its last result if what it is `given` has not changed."""
     digest = np.array(hashlib.sha256(np.ascontiguousarray(given).data).hexdigest())
-    last = link_shelf(home).get(name)
+    last = link_store(home).get(name)
     if last is None or last["digest"] != digest:
         last = {"digest": digest, "links": links()}
-        link_shelf(home).put(name, last)
+        link_store(home).put(name, last)
     return pl.DataFrame(last["links"])

@@ -51,7 +51,7 @@ def link(snapshot: Snapshot, home: Home, embeddings: pl.DataFrame | None, visual
 def look_alikes(file: Path, snapshot: Snapshot, home: Home) -> dict[str, float]:
     """The images that show what the picture in `file` shows, each with its weight."""
 
-    def search(descriptors: cache.Cache) -> dict[str, float]:
+    def search(descriptors: cache.DescriptorCache) -> dict[str, float]:
         if not (keys := local.content_keys(home, descriptors, _paths(snapshot))):
             raise InputError(
                 "No image of this collection has a picture to compare with. "
@@ -68,7 +68,7 @@ def purge(home: Home, snapshot: Snapshot) -> None:
 
     images = _paths(snapshot)
     pictures.keep_only(home, images)
-    cache.link_shelf(home).clear()
+    cache.link_store(home).clear()
     if cache.location(home).exists():
         cache.using(home, lambda descriptors: descriptors.keep_only(images))
 
@@ -78,7 +78,7 @@ def _sift_links(snapshot: Snapshot, home: Home, earlier: pl.DataFrame) -> pl.Dat
     if not (cache.location(home).exists() or any(stamp(Path(path)) for path in paths.values())):
         return earlier
 
-    def renew(descriptors: cache.Cache) -> pl.DataFrame:
+    def renew(descriptors: cache.DescriptorCache) -> pl.DataFrame:
         keys = local.content_keys(home, descriptors, paths)
         # A link that cannot be checked again, for want of a picture, stands.
         can_check = pl.all_horizontal(pl.col(_PAIR).is_in(list(keys)))

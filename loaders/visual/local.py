@@ -13,7 +13,7 @@ from graph.home import Home
 from graph.progress import note, step
 from graph.threads import on_all_cores
 from loaders.photos.files import BadFile, opened, stamp
-from loaders.visual.cache import Cache, connected, remembered
+from loaders.visual.cache import DescriptorCache, connected, remembered
 from loaders.visual.neighbours import LINK, nearest
 
 # OpenCV, Numba and Pillow are imported where pictures are new: most loads bring none.
@@ -21,7 +21,7 @@ from loaders.visual.neighbours import LINK, nearest
 CANDIDATES = 100
 
 
-def content_keys(home: Home, cache: Cache, paths: Mapping[str, str]) -> dict[str, int]:
+def content_keys(home: Home, cache: DescriptorCache, paths: Mapping[str, str]) -> dict[str, int]:
     """Describe the files that are new or changed, and give the key of each described image.
 
     An image whose file is out of reach keeps the descriptors that it had.
@@ -61,7 +61,7 @@ def _describe(home: Home, image: str, path: Path, now: str) -> str | None:
     return None
 
 
-def links(home: Home, cache: Cache, keys: Mapping[str, int]) -> pl.DataFrame:
+def links(home: Home, cache: DescriptorCache, keys: Mapping[str, int]) -> pl.DataFrame:
     """Every verified match among these images, in both directions."""
     # In the order of their content, a pair is always compared the same way round.
     images = pl.Series(sorted(keys, key=lambda image: (keys[image], image)), dtype=pl.String)
@@ -76,7 +76,7 @@ def links(home: Home, cache: Cache, keys: Mapping[str, int]) -> pl.DataFrame:
     )
 
 
-def _matches(home: Home, cache: Cache, keys: Sequence[int]) -> pl.DataFrame:
+def _matches(home: Home, cache: DescriptorCache, keys: Sequence[int]) -> pl.DataFrame:
     if len(keys) < 2:
         return LINK.to_frame()
     from scipy import sparse
@@ -103,7 +103,7 @@ def _matches(home: Home, cache: Cache, keys: Sequence[int]) -> pl.DataFrame:
     return pl.DataFrame([link for links in found for link in links], LINK, orient="row")
 
 
-def matches_of(file: Path, cache: Cache, keys: Mapping[str, int]) -> dict[str, float]:
+def matches_of(file: Path, cache: DescriptorCache, keys: Mapping[str, int]) -> dict[str, float]:
     """The images that match a picture from anywhere, each with its weight."""
     from loaders.photos.decoding import upright
     from loaders.visual import features

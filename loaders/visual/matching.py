@@ -4,9 +4,11 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from graph.jit import kernel
 
 Keypoints = NDArray[np.uint64]  # as features.keypoints lays them out
 Points = NDArray[np.complex64]
@@ -53,7 +55,7 @@ def _bits_set(context: Any, word: Any) -> Any:
     return uint64(uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel()
 def _matches(a: Keypoints, b: Keypoints) -> NDArray[np.int32]:
     """For each keypoint of `b`, the nearest of `a` that has no close runner-up, or -1."""
     # A distance is kept with its keypoint in the low bits, so that the inner loop is all minima
@@ -78,7 +80,7 @@ def _matches(a: Keypoints, b: Keypoints) -> NDArray[np.int32]:
     return partners
 
 
-@njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
+@kernel()
 def _agreeing(a: Keypoints, b: Keypoints) -> tuple[Points, Points]:
     """The positions of the most matches that roughly agree on a turn, a zoom and a shift.
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from graph.artifacts import replacing
 from graph.home import Home
-from graph.shelf import replacing
 from loaders.photos.decoding import upright
 from loaders.photos.files import BadFile, on_disk
 

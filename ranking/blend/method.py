@@ -7,8 +7,8 @@ from pkgutil import resolve_name
 
 import numpy as np
 
+from graph.artifacts import Artifact
 from graph.model import SOCIAL, Relation
-from graph.shelf import Bundle
 from ranking.arrays import Floats, Ints, Mask
 from ranking.blend import taste
 from ranking.blend.explanation import Account
@@ -53,7 +53,7 @@ def fitted(context: Context, recipe: Recipe, force: bool = False) -> Weights | N
     if (hide := recipe.hide) is None:
         return Weights.prior(recipe)
 
-    def fit() -> Bundle:
+    def fit() -> Artifact:
         from ranking.blend.fitting import fit
 
         weights = fit(context, recipe, hide)

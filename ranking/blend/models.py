@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from graph.artifacts import Artifact
 from graph.model import Kind, Relation
-from graph.shelf import Bundle
 from graph.threads import one_blas_thread
 from ranking.arrays import Floats, Ints
 from ranking.hypergraph import Hypergraph
@@ -17,10 +17,12 @@ MUCH = (
 )
 
 
-def kept(context: Context, name: str, train: Callable[[], Bundle], force: bool = False) -> Bundle:
+def kept(
+    context: Context, name: str, train: Callable[[], Artifact], force: bool = False
+) -> Artifact:
     """The model `name`: the stored one, unless it is missing or stale or `force` is set."""
     graph, shelf = context.graph, context.shelf
-    models: dict[str, Bundle] = graph.memo(("models", shelf, context.tuning.seed), dict)
+    models: dict[str, Artifact] = graph.memo(("models", shelf, context.tuning.seed), dict)
     if force or name not in models:
         model = None if force or shelf is None else shelf.get(name)
         if model is None or is_stale(graph, model):
@@ -32,7 +34,7 @@ def kept(context: Context, name: str, train: Callable[[], Bundle], force: bool =
     return models[name]
 
 
-def is_stale(graph: Hypergraph, model: Bundle) -> bool:
+def is_stale(graph: Hypergraph, model: Artifact) -> bool:
     if graph.fingerprint and graph.fingerprint == model["fingerprint"]:
         return False
     now, then = _outline(graph), model["activity"]
@@ -55,10 +57,10 @@ def placed(rows: Floats, at: Ints, count: int) -> Floats:
     return spread[:-1]
 
 
-def _outline(graph: Hypergraph) -> Bundle:
+def _outline(graph: Hypergraph) -> Artifact:
     """Enough of a collection to tell later how much it has changed."""
 
-    def build() -> Bundle:
+    def build() -> Artifact:
         degrees = np.bincount(graph.members.indices, minlength=graph.vertices.height)
         activity = pl.Series("hyperedges", degrees[graph.span(Kind.USER)])
         return {

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import diags_array, hstack, vstack
 
+from graph.artifacts import Artifact
 from graph.model import Kind
-from graph.shelf import Bundle
 from ranking.arrays import Floats, Ints, Sparse
 from ranking.blend import evidence, factoring
 from ranking.blend.matrices import damped, inverse, product, thinned, unit
@@ -67,7 +67,7 @@ def _shared(profiles: Sparse) -> Ints:
     return np.flatnonzero(np.bincount(profiles.indices) > 1)
 
 
-def _train_spectrum(context: Context) -> Bundle:
+def _train_spectrum(context: Context) -> Artifact:
     users = context.graph.table(Kind.USER).select("id")
     profiles = _profiles(context)
     rank = min(DIRECTIONS, (users.height + 3) // 4)
@@ -87,7 +87,7 @@ def _with_tags(context: Context, name: str) -> Sparse:
     return vstack([links, tags * weight], "csr", np.float32)
 
 
-def _train_factors(context: Context, name: str) -> Bundle:
+def _train_factors(context: Context, name: str) -> Artifact:
     most, confidence, ridge, *_ = FACTORS[name]
     shared = _shared(links := _with_tags(context, name))
     links = links[:, shared] * np.float32(confidence)
@@ -97,7 +97,7 @@ def _train_factors(context: Context, name: str) -> Bundle:
     return {"vertices": vertices, "factors": found, "basis": basis}
 
 
-def model(context: Context, name: str, force: bool = False) -> Bundle:
+def model(context: Context, name: str, force: bool = False) -> Artifact:
     train = partial(_train_factors, name=name) if name in FACTORS else _train_spectrum
     return kept(context, f"blend-{name}-taste", partial(train, context), force)
 

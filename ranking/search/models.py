@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from graph.artifacts import Artifact
 from graph.model import Kind
-from graph.shelf import Bundle
 from ranking.arrays import Floats, Ints, Mask
 from ranking.blend.method import fitted
 from ranking.blend.models import kept, realigned
@@ -25,7 +25,7 @@ class Model:
     """A tensor model and the topics found with it. Vertices newer than it have zero vectors."""
 
     graph: Hypergraph
-    bundle: Bundle
+    bundle: Artifact
 
     @cached_property
     def tucker(self) -> Tucker:
@@ -75,7 +75,7 @@ def model(context: Context, method: str = DEFAULT, force: bool = False) -> Model
     tuning = context.tuning
     force |= method == "hosvd" and bool(tuning.ranks or tuning.energy)
 
-    def fit() -> Bundle:
+    def fit() -> Artifact:
         from ranking.search.offline import training
 
         stale = context.shelf.get(method) if context.shelf and not force else None
@@ -87,6 +87,6 @@ def model(context: Context, method: str = DEFAULT, force: bool = False) -> Model
     return context.graph.memo((Model, id(bundle)), lambda: Model(context.graph, bundle))
 
 
-def _as_before(tuning: Tuning, stale: Bundle) -> Tuning:
+def _as_before(tuning: Tuning, stale: Artifact) -> Tuning:
     ranks, energy = (tuple(stale[name].tolist()) or None for name in ("ranks", "energy"))
     return replace(tuning, ranks=ranks, energy=energy)

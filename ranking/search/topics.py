@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from graph.artifacts import Artifact
 from graph.model import Kind
-from graph.shelf import Bundle
 from ranking.arrays import Floats, Ints, Sparse, row, row_numbers, sparse
 from ranking.hypergraph import Hypergraph
 from ranking.search.words.tags import tags_of
@@ -35,7 +35,7 @@ class Topics:
     words: Sparse  # p(w | z), of the tags that images still show
 
     @classmethod
-    def of(cls, graph: Hypergraph, bundle: Bundle) -> Self:
+    def of(cls, graph: Hypergraph, bundle: Artifact) -> Self:
         users = graph.numbers(Kind.USER, bundle["all_users"]["id"])[bundle["topic_users"]]
         tags = graph.numbers(Kind.TAG, bundle["all_tags"]["id"])[bundle["topic_words"]]
         shown = np.append(tags_of(graph).common, False)  # the last is for a tag that is gone

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numba import config, njit
 
+from graph.jit import kernel
 from ranking.arrays import Floats, Ints, Sparse
 from ranking.solvers.lanes import COLUMNS, larger, load, store
 from ranking.solvers.laplacian import Split
@@ -18,7 +19,6 @@ CACHE_LINE = 64
 
 Csr = tuple[Ints, Ints, Floats]
 Four = tuple[Floats, Floats, Floats, Floats]
-kernel = njit(cache=True, nogil=True)
 
 
 def panel(rows: int) -> Floats:
@@ -48,19 +48,19 @@ def _arrays(matrix: Sparse) -> Csr:
     return matrix.indptr, matrix.indices, matrix.single
 
 
-@kernel
+@kernel()
 def _product(a: Csr, x: Floats, out: Floats) -> None:
     for i in range(len(out)):
         store(out, i, _row_times(a, i, x))
 
 
-@kernel
+@kernel()
 def _products(a: Csr, x: Floats, b: Csr, y: Floats, out: Floats) -> None:
     for i in range(len(out)):
         store(out, i, _row_times(a, i, x) + _row_times(b, i, y))
 
 
-@kernel
+@kernel()
 def _subtract_gram(a: Csr, x: Floats, out: Floats, crowded: Ints, totals: Floats) -> None:
     """out ← out − aᵀa x, a row at a time, as the whole of `a x` would not fit in the cache."""
     indptr, indices, data = a
@@ -88,7 +88,7 @@ def _row_times(matrix: Csr, row: int, x: Floats) -> Any:
     return total
 
 
-@kernel
+@kernel()
 def transpose(x: Floats, out: Floats) -> None:
     for start in range(0, len(x), RUN):
         rows = x[start : start + RUN]
@@ -98,7 +98,7 @@ def transpose(x: Floats, out: Floats) -> None:
                 target[i] = rows[i, column]
 
 
-@kernel
+@kernel()
 def dots(x: Floats, y: Floats) -> Any:
     total = _zero()
     for start in range(0, len(x), RUN):
@@ -109,14 +109,14 @@ def dots(x: Floats, y: Floats) -> Any:
     return _array(total)
 
 
-@kernel
+@kernel()
 def mix(a: Floats, x: Floats, b: Floats, y: Floats) -> None:
     left, right = _factor(a), _factor(b)
     for i in range(len(x)):
         store(x, i, left * load(x, i) + right * load(y, i))
 
 
-@kernel
+@kernel()
 def worst(r: Floats, x: Floats, floor: float) -> Any:
     most = _zero()
     for i in range(len(x)):
@@ -124,7 +124,7 @@ def worst(r: Floats, x: Floats, floor: float) -> Any:
     return _array(most)
 
 
-@kernel
+@kernel()
 def descend(gradient: Floats, ahead: Floats, y: Floats, flat: Floats) -> Any:
     squared, along = _zero(), _zero()
     for start in range(0, len(y), RUN):
@@ -138,7 +138,7 @@ def descend(gradient: Floats, ahead: Floats, y: Floats, flat: Floats) -> Any:
     return _array(squared), _array(along)
 
 
-@kernel
+@kernel()
 def advance(panels: Four, flat: Floats, factors: Four, floor: float) -> Any:
     f, ahead, point, y = panels
     pull, lift = _factor(factors[0]), _factor(factors[1])

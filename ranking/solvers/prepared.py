@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from graph.shelf import Bundle
+from graph.artifacts import Artifact
 from ranking.scoring import Context
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def prepared(context: Context, name: str, kind: type[T], build: Callable[[], T])
     return graph.memo(("prepared", name), fetch)
 
 
-def _pack(value: Any, path: str) -> Bundle:
+def _pack(value: Any, path: str) -> Artifact:
     if isinstance(value, csr_array):
         return {f"{path}.{part}": getattr(value, part) for part in _CSR}
     if is_dataclass(value):
@@ -42,7 +42,7 @@ def _pack(value: Any, path: str) -> Bundle:
     return {path: value}
 
 
-def _unpack(kind: Any, bundle: Bundle, path: str) -> Any:
+def _unpack(kind: Any, bundle: Artifact, path: str) -> Any:
     if kind is csr_array:
         *arrays, shape = (bundle[f"{path}.{part}"] for part in _CSR)
         return csr_array(tuple(arrays), shape=tuple(shape))

@@ -120,7 +120,7 @@ def test_links_outlast_files_that_are_out_of_reach(paths, home, without_cache):
 def test_a_damaged_cache_is_rebuilt(paths, home, kept):
     before = linked(paths, home)
     cache.location(home).write_bytes(cache.location(home).read_bytes()[:kept] + b"?" * 5000)
-    cache.link_shelf(home).clear()
+    cache.link_store(home).clear()
     assert linked(paths, home) == before
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from graph.artifacts import ArtifactStore
 from graph.model import Kind
-from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.tables import Tables, table
@@ -80,7 +80,7 @@ def rows():
 
 @pytest.fixture(scope="module")
 def context(rows, tmp_path_factory):
-    context = Context(collection(rows), Shelf(tmp_path_factory.mktemp("models")))
+    context = Context(collection(rows), ArtifactStore(tmp_path_factory.mktemp("models")))
     assert {"favorites", "uploads", "friends", "groups", "tags", "place"} <= {
         *method.train(context)
     }

@@ -9,8 +9,8 @@ from polars.testing import assert_frame_equal
 
 from benchmarks import generated
 from benchmarks.workers import scheduler, worker
+from graph.artifacts import ArtifactStore
 from graph.errors import HyperlensError, InputError
-from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
@@ -46,14 +46,14 @@ def assert_same_lists(made, expected):
 
 @pytest.mark.parametrize("method", ["irh", "blend"])
 def test_workers_make_the_local_lists(graph, address, method, tmp_path):
-    maker, blocks = job(graph, method, Shelf(tmp_path))
+    maker, blocks = job(graph, method, ArtifactStore(tmp_path))
     made = list(cluster.map_blocks(address, maker, blocks[::3]))
     assert_same_lists(made, map(maker, blocks[::3]))
     assert pl.concat(made)["image"].list.len().max() == 10
 
 
 def test_workers_use_this_machines_models_without_its_disk(graph, address, tmp_path):
-    shelf = Shelf(tmp_path / "models")
+    shelf = ArtifactStore(tmp_path / "models")
     older = graph.changed(hyperedges=graph.hyperedges.sample(fraction=0.9, seed=0))
     maker, blocks = job(older, "blend", shelf)
     maker(blocks[0])

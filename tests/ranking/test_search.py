@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from graph.artifacts import ArtifactStore
 from graph.model import Kind, Settings
-from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.tables import Tables, table
@@ -215,7 +215,7 @@ def test_an_explanation_has_the_topic_and_its_words(context, method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_new_images_and_tags_count_without_training(tmp_path, method):
-    shelf = Shelf(tmp_path)
+    shelf = ArtifactStore(tmp_path)
     ask(Context(collection(photos()), shelf), method, "cat", "cat0")
     stored = {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
     new = {"image": "a-new-one", "owner": "a-newcomer", "tags": ["aardvark", "jaguar", "fur"]}
@@ -232,7 +232,7 @@ def test_topics_drop_what_only_hidden_images_carry(tmp_path):
         own = [
             {"image": f"s{i}", "owner": "cat0", "tags": ["den"], "hidden": hidden} for i in range(3)
         ]
-        topics = model(Context(collection(photos() + own), Shelf(tmp_path))).topics.table()
+        topics = model(Context(collection(photos() + own), ArtifactStore(tmp_path))).topics.table()
         assert topics.group_by("user").agg(pl.sum("weight"))["weight"].max() <= 1.001
         return set(topics.filter(user="cat0")["words"].explode())
 

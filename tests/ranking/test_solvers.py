@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graph.artifacts import ArtifactStore
 from graph.errors import HyperlensError, InputError
 from graph.model import SOCIAL, Kind, Settings
-from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
@@ -244,7 +244,7 @@ def test_words_name_what_the_score_came_through(method):
 
 def test_prepared_matrices_are_kept_until_the_collection_changes(case, tmp_path, monkeypatch):
     def top(graph, fingerprint):
-        context = Context(replace(graph, fingerprint=fingerprint), Shelf(tmp_path))
+        context = Context(replace(graph, fingerprint=fingerprint), ArtifactStore(tmp_path))
         return np.array(Ranker(context, Task.IMAGES, "irh").top([FIRST_USER], Selection()))
 
     first = top(case, "one")

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from tensorly.decomposition import tucker
 
+from graph.artifacts import ArtifactStore
 from graph.errors import InputError
 from graph.model import Kind, Settings
-from graph.shelf import Shelf
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
@@ -40,12 +40,12 @@ def case(*more):
 
 
 def test_the_papers_example_holds_in_a_later_command(tmp_path):
-    train(Context(case(), Shelf(tmp_path), Tuning(ranks=(2, 4, 4))))
+    train(Context(case(), ArtifactStore(tmp_path), Tuning(ranks=(2, 4, 4))))
     graph = case()
     users, images, tags = (graph.table(kind)["id"] for kind in (Kind.USER, Kind.IMAGE, Kind.TAG))
     posts = list(product(range(len(users)), range(len(images))))
     queries = [Query({Kind.USER: (user,), Kind.IMAGE: (image,)}) for user, image in posts]
-    ranker = Ranker(Context(graph, Shelf(tmp_path)), Task.TAGS, "hosvd")
+    ranker = Ranker(Context(graph, ArtifactStore(tmp_path)), Task.TAGS, "hosvd")
     lists = ranker.top(queries, Selection(include_seen=True))
     cells = {
         (users[user], images[image], tags[int(tag)]): score
@@ -58,7 +58,7 @@ def test_the_papers_example_holds_in_a_later_command(tmp_path):
 
 
 def test_a_stale_model_is_trained_again_with_its_ranks(tmp_path):
-    shelf, more = Shelf(tmp_path / "models"), tmp_path / "taggings.csv"
+    shelf, more = ArtifactStore(tmp_path / "models"), tmp_path / "taggings.csv"
     train(Context(case(), shelf, Tuning(ranks=(2, 3, 1))))
     more.write_text("user,image,tag\n" + "".join(f"u6,i{i},fog\n" for i in range(9)))
     graph = case(more)

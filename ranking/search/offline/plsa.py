@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from numba import get_num_threads, njit
+from numba import get_num_threads
 
+from graph.jit import kernel
 from graph.progress import step
 from ranking.arrays import Floats, Ints, Sparse
 
@@ -44,7 +45,7 @@ def plsa(counts: Sparse, bounds: Ints, topics: Ints, rounds: int = ROUNDS, seed:
 
     def fit_block(start: int) -> int:
         block = np.arange(start, min(start + BLOCK, users))
-        _fit_users(block, corpus, counts.shape[1], bounds, topics, rounds, seed, tuple(fit))
+        _fit_users(block, corpus, counts.shape[1], bounds, topics, rounds, seed, fit)
         return len(block)
 
     with (
@@ -56,7 +57,7 @@ def plsa(counts: Sparse, bounds: Ints, topics: Ints, rounds: int = ROUNDS, seed:
     return fit
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fit_users(
     users: Ints,
     corpus: tuple[Ints, Ints, Floats],
@@ -65,7 +66,7 @@ def _fit_users(
     topics: Ints,
     rounds: int,
     seed: int,
-    fit: tuple[Floats, Ints, Floats, Floats],
+    fit: Fit,
 ) -> None:
     starts, words, counts = corpus
     weights, best_words, probabilities, likelihoods = fit
@@ -96,7 +97,7 @@ def _fit_users(
                 word_given_topic[word, topic] = 0
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _em(
     starts: Ints, words: Ints, counts: Floats, size: int, topics: int, rounds: int
 ) -> tuple[Floats, Floats, float]:
@@ -132,7 +133,7 @@ def _em(
     return word_given_topic, mass, likelihood
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _seeds(starts: Ints, words: Ints, size: int, topics: int) -> Floats:
     """Counts to start from. Each topic leans to a document that is unlike the earlier topics'.
 
@@ -158,7 +159,7 @@ def _seeds(starts: Ints, words: Ints, size: int, topics: int) -> Floats:
     return counts
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _normalise(expected: Floats, word_given_topic: Floats, mass: Floats) -> None:
     """The M step for p(w | z), which also clears `expected` for the next round."""
     mass[:] = 0
@@ -171,7 +172,7 @@ def _normalise(expected: Floats, word_given_topic: Floats, mass: Floats) -> None
             expected[word, topic] = 0
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _floored(probability: float) -> float:
     """Zero for what has all but vanished: arithmetic on subnormal numbers is very slow."""
     return probability if probability > 1e-50 else 0.0

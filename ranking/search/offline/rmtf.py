@@ -8,8 +8,8 @@ plus weight decay, and tr(FᵀLF) for each factor F, where L is the Laplacian of
 """
 
 import numpy as np
-from numba import njit
 
+from graph.jit import kernel
 from graph.progress import step
 from ranking.arrays import Floats, Ints, Sparse, row_numbers
 from ranking.search.tucker import Cells, Shape, Tucker, posts_of
@@ -49,7 +49,7 @@ def rmtf(
                 (related.indptr, related.indices),
                 pool,
                 np.float32(RATE * pace),
-                random.integers(2**31),
+                int(random.integers(2**31)),
             )
             for factor, (tied, spread) in zip(model.factors, spreads, strict=True):
                 free = factor[tied, 1:]
@@ -81,7 +81,7 @@ def _spread(hyperedges: Sparse) -> tuple[Ints, Sparse]:
     return tied, spread
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _descend(
     model: tuple[Floats, Floats, Floats, Floats],
     runs: Ints,
@@ -123,7 +123,7 @@ def _descend(
         _pass_back(user, flat_core, matrix_step.ravel(), flat_core, np.float32(CORE_RATE), decay)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _combine(weights: Floats, rows: Floats, out: Floats) -> None:
     out[:] = 0
     for a in range(len(weights)):
@@ -132,7 +132,7 @@ def _combine(weights: Floats, rows: Floats, out: Floats) -> None:
             out[b] += weight * rows[a, b]
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _separate(
     above: Floats, below: Floats, post: Floats, post_step: Floats, rate: np.float32
 ) -> None:
@@ -148,7 +148,7 @@ def _separate(
         below[a] = kept * below[a] - pull * post[a]
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _pass_back(
     weights: Floats,
     rows: Floats,

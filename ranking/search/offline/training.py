@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from graph.artifacts import Artifact
 from graph.model import SOCIAL, Kind, Relation
-from graph.shelf import Bundle
 from ranking.arrays import Floats, Ints, Sparse, row_numbers, sparse
 from ranking.blend.matrices import binary, inverse, scaled, with_values
 from ranking.holdout.hiding import pair_keys
@@ -22,7 +22,7 @@ PREDICTED_WEIGHT = 0.5  # of the best of them, beside a given tag
 FAINT = 0.02  # a topic or a word with less probability is not kept
 
 
-def fit(graph: Hypergraph, method: str, tuning: Tuning) -> Bundle:
+def fit(graph: Hypergraph, method: str, tuning: Tuning) -> Artifact:
     cells, shape = tensor(graph)
     every = np.arange(shape[2])
     related = tags_of(graph).related(every, RELATED)
@@ -87,7 +87,7 @@ def documents(graph: Hypergraph, model: Tucker, related: Sparse) -> tuple[Ints, 
     return users[has_words], scaled(words[has_words], columns=tags.idf)
 
 
-def _topics(graph: Hypergraph, model: Tucker, related: Sparse, seed: int) -> Bundle:
+def _topics(graph: Hypergraph, model: Tucker, related: Sparse, seed: int) -> Artifact:
     """Every user's topics, heaviest first. Users and words are positions in the ids beside them."""
     users, words = documents(graph, model, related)
     bounds = np.searchsorted(users, np.arange(graph.count(Kind.USER) + 1))

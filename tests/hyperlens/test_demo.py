@@ -6,9 +6,9 @@ from PIL import Image
 
 from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
-from loaders.demo.generate import SHOWCASE, generate
-from loaders.demo.pictures import PAINTERS, Scene, shoot
-from loaders.demo.words import AMBIGUOUS
+from hyperlens.demo.generate import SHOWCASE, generate
+from hyperlens.demo.pictures import PAINTERS, Scene, shoot
+from hyperlens.demo.words import AMBIGUOUS
 from loaders.merge import merge
 from loaders.tables import Tables
 from loaders.visual.features import keypoints

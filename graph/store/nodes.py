@@ -14,7 +14,7 @@ NODE = pl.Int64()
 
 
 @dataclass(frozen=True, eq=False)
-class Stored:
+class StoredSnapshot:
     """Neo4j reuses the id of a deleted node, so these nodes are good for one bookmark only."""
 
     snapshot: Snapshot

@@ -2,7 +2,7 @@
 
 import math
 
-from loaders.demo.canvas import HEIGHT, INK, WIDTH, Canvas, mix, rgb
+from hyperlens.demo.canvas import HEIGHT, INK, WIDTH, Canvas, mix, rgb
 
 PAINTS = "e4572e f3a712 2a7fc1 d1345b 2a9d8f f6efe0"
 SCRUB = "6b7f3f 4d6b3c 8f8f4e c9b48f"

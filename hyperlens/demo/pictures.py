@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PIL import Image
 
-from graph.shelf import replacing
-from loaders.demo import coast, inland
-from loaders.demo.canvas import Canvas
+from graph.artifacts import replacing
+from hyperlens.demo import coast, inland
+from hyperlens.demo.canvas import Canvas
 
 SIZE = (256, 192)  # SIFT's time grows with the area
 PAINTERS: dict[str, Callable[[Canvas], None]] = {

@@ -15,7 +15,7 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
-Bundle = Mapping[str, Any]  # NumPy arrays and Polars frames, by name
+Artifact = Mapping[str, Any]  # NumPy arrays and Polars frames, by name
 ABANDONED = 600  # seconds without a write, after which a draft is nobody's
 
 
@@ -33,15 +33,15 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """A folder of bundles that can all be rebuilt, so a damaged one counts as absent."""
+class ArtifactStore:
+    """A folder of artifacts that can all be rebuilt, so a damaged one counts as absent."""
 
     folder: Path
 
-    def put(self, name: str, bundle: Bundle) -> None:
+    def put(self, name: str, artifact: Artifact) -> None:
         self.sweep(older_than=ABANDONED)
         with replacing(self.folder / f"{name}.zip") as file, zipfile.ZipFile(file, "w") as archive:
-            for key, value in bundle.items():
+            for key, value in artifact.items():
                 is_frame = isinstance(value, pl.DataFrame)
                 entry = f"{key}.arrow" if is_frame else f"{key}.npy"
                 with archive.open(entry, "w", force_zip64=True) as member:
@@ -50,7 +50,7 @@ class Shelf:
                     else:
                         np.save(member, value, allow_pickle=False)
 
-    def get(self, name: str) -> Bundle | None:
+    def get(self, name: str) -> Artifact | None:
         try:
             with zipfile.ZipFile(self.folder / f"{name}.zip") as archive:
                 return {

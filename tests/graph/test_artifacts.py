@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graph.shelf import Shelf
+from graph.artifacts import ArtifactStore
 
 BUNDLE = {"array": np.arange(50), "table": pl.DataFrame({"id": ["007", "東京"]})}
 
 
 @given(st.floats(0, 0.999), st.integers(1, 255), st.booleans())
 def test_damage_never_gives_other_values(tmp_path, where, flip, cut):
-    shelf = Shelf(tmp_path)
+    shelf = ArtifactStore(tmp_path)
     shelf.put("model", BUNDLE)
     data = bytearray((tmp_path / "model.zip").read_bytes())
     at = int(where * len(data))
@@ -27,7 +27,7 @@ def test_damage_never_gives_other_values(tmp_path, where, flip, cut):
 
 
 def test_a_failed_write_keeps_the_old_bundle_and_pickles_nothing(tmp_path):
-    shelf = Shelf(tmp_path)
+    shelf = ArtifactStore(tmp_path)
     shelf.put("model", BUNDLE)
     with pytest.raises(ValueError, match="pickle"):
         shelf.put("model", {"array": np.array([object()])})
@@ -39,5 +39,5 @@ def test_only_abandoned_drafts_are_swept(tmp_path):
     for draft in (".model.zip.old", ".model.zip.new"):
         (tmp_path / draft).touch()
     os.utime(tmp_path / ".model.zip.old", (0, 0))
-    Shelf(tmp_path).put("other", BUNDLE)
+    ArtifactStore(tmp_path).put("other", BUNDLE)
     assert sorted(path.name for path in tmp_path.iterdir()) == [".model.zip.new", "other.zip"]

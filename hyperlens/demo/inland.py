@@ -2,8 +2,8 @@
 
 import math
 
-from loaders.demo.canvas import HEIGHT, INK, WIDTH, Canvas, Point, mix
-from loaders.demo.coast import SCRUB
+from hyperlens.demo.canvas import HEIGHT, INK, WIDTH, Canvas, Point, mix
+from hyperlens.demo.coast import SCRUB
 
 # Half a butterfly, from its body outwards.
 FOREWING = [

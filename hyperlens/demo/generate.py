@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 
 from graph.model import Settings
 from graph.progress import step
-from loaders.demo import words
-from loaders.demo.pictures import Scene, shoot
-from loaders.demo.words import AMBIGUOUS, THEMES
+from hyperlens.demo import words
+from hyperlens.demo.pictures import Scene, shoot
+from hyperlens.demo.words import AMBIGUOUS, THEMES
 from loaders.tables import Tables, table
 
 IMAGES, GROUPS, TAGS, FRIENDSHIPS, TAGGINGS = 1292, 1644, 2366, 2276, 19127  # as in the paper
@@ -55,7 +55,7 @@ class People:
 def generate(folder: Path, seed: int = 0) -> Tables:
     """The demo's tables. Its pictures are drawn into `folder`, unless they are there already."""
     rng = np.random.default_rng(seed)
-    places = pl.read_csv((files("loaders.demo") / "places.csv").read_bytes()).to_dicts()
+    places = pl.read_csv((files("hyperlens.demo") / "places.csv").read_bytes()).to_dicts()
     people = _people(rng, sorted({place["region"] for place in places}))
     shots = _shots(rng, places)
     paths = [folder.resolve() / f"{seed}-{number}.jpg" for number in range(1, IMAGES + 1)]
