@@ -1,4 +1,8 @@
-"""The errors that people are shown. A message names the cause and, where there is one, the fix."""
+"""The errors that people are shown. A message names the cause and, where there is one, the fix.
+
+A message names an option by its Python keyword, as in "give `date_order=` dmy or mdy". The
+command line prints that as its flag.
+"""
 
 
 class HyperlensError(Exception):

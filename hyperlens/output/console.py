@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from graph.progress import Advance, log, shown_on
+from hyperlens.output.spelling import with_flags
 from hyperlens.output.text import printable
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    print(printable(with_flags(message)), file=sys.stderr)
 
 
 class _Notes(logging.Handler):
