@@ -41,6 +41,10 @@ HYPEREDGES = pl.Schema(
     }
 )
 
+# That a user took a hyperedge of this kind back, and when. It names ids, and needs no vertices.
+REMOVAL_KEY = ("kind", "user", "image", "other", "tag")
+REMOVALS = pl.Schema({**dict.fromkeys(REMOVAL_KEY, pl.String()), "at": TIME})
+
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
@@ -58,6 +62,7 @@ class Snapshot:
     forgotten: frozenset[str] = frozenset()  # hashes of the users and images that never return
     unfinished: bool = False  # a load began and has not ended
     fingerprint: str = ""  # of the contents: equal exactly when the collections are
+    removals: pl.DataFrame = field(default_factory=REMOVALS.to_frame)  # sorted by REMOVAL_KEY
 
 
 def members_as(values: pl.Series) -> pl.Expr:

@@ -12,7 +12,7 @@ from graph.snapshot import Snapshot
 from loaders import edits
 from loaders.edits import Mask
 from loaders.merge import derive
-from loaders.merging.privacy import digests, hashes_of_images
+from loaders.merging.privacy import digests, hashes_of_images, listed
 from loaders.merging.vertices import MENTIONED
 
 
@@ -33,18 +33,34 @@ def forget(snapshot: Snapshot, users: Sequence[str] = (), images: Sequence[str] 
     pictures = _known(snapshot, Kind.IMAGE, images) | edits.mask(snapshot, owned[owned >= 0])
     ids = sorted({*images, *snapshot.vertices["id"].filter(pictures)})
 
-    gone = people | pictures
+    after = _erased(snapshot, people | pictures)
+    after = replace(
+        after,
+        private=snapshot.private - hashes_of_images(ids),
+        forgotten=snapshot.forgotten.union(digests(Kind.USER, users), digests(Kind.IMAGE, ids)),
+    )
+    return Forgetting(after, sorted(set(users)), ids, dict(_counts(snapshot) - _counts(after)))
+
+
+def finish_forgetting(snapshot: Snapshot) -> Forgetting:
+    """Remove whatever is still stored though its hash is in `forgotten`, as after a kill.
+
+    If there is nothing of the kind, the result holds `snapshot` itself.
+    """
+    users, images = (
+        listed(snapshot.forgotten, kind, snapshot.vertices["id"][edits.span(snapshot, kind)])
+        for kind in (Kind.USER, Kind.IMAGE)
+    )
+    return forget(snapshot, users, images) if users or images else Forgetting(snapshot, [], [], {})
+
+
+def _erased(snapshot: Snapshot, gone: Mask) -> Snapshot:
     left = edits.without_members(snapshot, gone)
     orphaned = edits.in_use(snapshot, snapshot.hyperedges) & ~edits.in_use(snapshot, left)
     is_tag, is_group = (snapshot.vertices["kind"] == kind.value for kind in (Kind.TAG, Kind.GROUP))
     is_bare = snapshot.vertices["origin"].eq_missing(MENTIONED)
     gone |= orphaned & (is_tag | (is_group & is_bare)).to_numpy()
-    after = replace(
-        derive(snapshot, edits.drop_vertices(snapshot, gone)),
-        private=snapshot.private - hashes_of_images(ids),
-        forgotten=snapshot.forgotten.union(digests(Kind.USER, users), digests(Kind.IMAGE, ids)),
-    )
-    return Forgetting(after, sorted(set(users)), ids, dict(_counts(snapshot) - _counts(after)))
+    return derive(snapshot, edits.drop_vertices(snapshot, gone))
 
 
 def _known(snapshot: Snapshot, kind: Kind, ids: Sequence[str]) -> Mask:

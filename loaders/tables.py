@@ -125,6 +125,7 @@ class Tables:
     bad_rows: tuple[BadRow, ...] = ()  # they stop the load, unless it is told to skip them
     saved: Snapshot | None = None  # from an export: the settings, hashes and vertices of no table
     scopes: tuple[Scope, ...] = ()  # none for tables, which speak for all that they ever gave
+    cleared: frozenset[str] = frozenset()  # the columns that the user told `load` to ignore
 
     @classmethod
     def joined(cls, tables: Iterable["Tables"]) -> "Tables":
@@ -138,6 +139,7 @@ class Tables:
             tuple(row for part in parts for row in part.bad_rows),
             next((part.saved for part in reversed(parts) if part.saved), None),
             tuple(scope for part in parts for scope in part.scopes),
+            frozenset(column for part in parts for column in part.cleared),
         )
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from graph.artifacts import Artifact, ArtifactStore
 from graph.model import FORMAT
 from graph.progress import note
-from graph.snapshot import HYPEREDGES, VERTICES, Snapshot
+from graph.snapshot import HYPEREDGES, REMOVALS, VERTICES, Snapshot
 from graph.store.nodes import StoredSnapshot
 from graph.store.schema import header, with_header
 
@@ -61,6 +61,7 @@ def _pack(export: StoredSnapshot) -> Artifact:
         "header": np.frombuffer(described, np.uint8),
         "vertices": _compact(snapshot.vertices),
         "hyperedges": _compact(snapshot.hyperedges).with_columns(node=export.hyperedge_nodes),
+        "removals": _compact(snapshot.removals),
         "vertex_nodes": export.vertex_nodes,
         "remnants": export.remnants.to_frame("node"),
     }
@@ -69,7 +70,11 @@ def _pack(export: StoredSnapshot) -> Artifact:
 def _unpack(artifact: Artifact) -> StoredSnapshot:
     stored, fingerprint = json.loads(artifact["header"].tobytes())
     vertices, hyperedges = artifact["vertices"], artifact["hyperedges"]
-    snapshot = Snapshot(_expand(vertices, VERTICES), _expand(hyperedges, HYPEREDGES))
+    snapshot = Snapshot(
+        _expand(vertices, VERTICES),
+        _expand(hyperedges, HYPEREDGES),
+        removals=_expand(artifact["removals"], REMOVALS),
+    )
     return StoredSnapshot(
         replace(with_header(snapshot, stored), fingerprint=fingerprint),
         artifact["vertex_nodes"],

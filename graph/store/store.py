@@ -149,4 +149,5 @@ def _is_same(old: Snapshot, new: Snapshot) -> bool:
         schema.header(old) == schema.header(new)
         and old.vertices.equals(new.vertices)
         and old.hyperedges.equals(new.hyperedges)
+        and old.removals.equals(new.removals)
     )

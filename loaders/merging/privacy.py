@@ -32,7 +32,7 @@ def hashes_of_images(ids: list[str]) -> frozenset[str]:
     return frozenset(digests(Kind.IMAGE, ids) + digests(_VEILED, ids))
 
 
-def _listed(hashes: frozenset[str], kind: str, ids: pl.Series) -> list[str]:
+def listed(hashes: frozenset[str], kind: str, ids: pl.Series) -> list[str]:
     every = ids.drop_nulls().to_list() if hashes else []
     return [id_ for id_, key in zip(every, digests(kind, every), strict=True) if key in hashes]
 
@@ -49,11 +49,11 @@ def screen(snapshot: Snapshot, frames: Frames, include_private: bool) -> Screene
     frames = {**frames, "images": images}
     if not snapshot.private and not snapshot.forgotten:
         return Screened(snapshot, frames, [])
-    users = _listed(snapshot.forgotten, Kind.USER, named(frames, Kind.USER))
+    users = listed(snapshot.forgotten, Kind.USER, named(frames, Kind.USER))
     theirs = images.filter(pl.col("owner").is_in(users))["image"]
     snapshot, _ = _hide(snapshot, theirs)
     snapshot = replace(snapshot, forgotten=snapshot.forgotten.union(digests(Kind.IMAGE, theirs)))
-    withheld = _listed(snapshot.private | snapshot.forgotten, Kind.IMAGE, named(frames, Kind.IMAGE))
+    withheld = listed(snapshot.private | snapshot.forgotten, Kind.IMAGE, named(frames, Kind.IMAGE))
     out = {Kind.USER: users, Kind.IMAGE: withheld}
     return Screened(snapshot, {name: _without(f, out) for name, f in frames.items()}, withheld)
 
@@ -62,7 +62,7 @@ def admitted(snapshot: Snapshot, vertices: pl.DataFrame) -> pl.DataFrame:
     """`vertices` without the private and the forgotten."""
     hashes = snapshot.private | snapshot.forgotten
     for kind in (Kind.USER, Kind.IMAGE):
-        out = _listed(hashes, kind, vertices.filter(kind=kind.value)["id"])
+        out = listed(hashes, kind, vertices.filter(kind=kind.value)["id"])
         vertices = vertices.remove(pl.col("id").is_in(out), kind=kind.value)
     return vertices
 
@@ -91,8 +91,8 @@ def _hide(snapshot: Snapshot, ids: pl.Series) -> tuple[Snapshot, pl.Series]:
 
 
 def _release(snapshot: Snapshot, ids: pl.Series) -> Snapshot:
-    released = _listed(snapshot.private, Kind.IMAGE, ids)
-    veiled = _listed(snapshot.private, _VEILED, pl.Series(released))
+    released = listed(snapshot.private, Kind.IMAGE, ids)
+    veiled = listed(snapshot.private, _VEILED, pl.Series(released))
     snapshot = _erase(snapshot, pl.Series(veiled), "hidden")
     return replace(snapshot, private=snapshot.private - hashes_of_images(released))
 

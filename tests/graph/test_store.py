@@ -83,7 +83,7 @@ def test_a_change_by_another_client_during_an_update_counts_too(small):
     assert "Ana" in small.snapshot().vertices["name"]
 
 
-@pytest.mark.parametrize("name", ["bookmark.zip", "export-1.zip"])
+@pytest.mark.parametrize("name", ["bookmark.zip", "export-2.zip"])
 def test_a_damaged_cache_is_rebuilt(small, name):
     path = small.home.cache / name
     path.write_bytes(path.read_bytes()[:300] + bytes(40) + path.read_bytes()[340:])
@@ -150,9 +150,9 @@ def test_an_update_cut_short_at_any_transaction_ends_the_same_when_run_again(sto
 
 
 def test_a_newer_format_is_refused(small):
-    rows(small, "MATCH (h:Hyperlens) SET h.format = 2")
+    rows(small, "MATCH (h:Hyperlens) SET h.format = 3")
     for call in (small.snapshot, small.describe, lambda: small.update(lambda _: Snapshot())):
-        with pytest.raises(HyperlensError, match=r"format 2.*Upgrade"):
+        with pytest.raises(HyperlensError, match=r"format 3.*Upgrade"):
             call()
 
 
