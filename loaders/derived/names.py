@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from graph.model import Kind, Relation
+from graph.model import Kind
 from graph.snapshot import Snapshot
 from graph.sphere import metres, unit_vectors
 from loaders import edits
-from loaders.derived.geoclusters import CLUSTERED, places_of, unused
+from loaders.derived.locations import CLUSTERED, hidden, placement, unused
 from loaders.derived.towns import towns
 from loaders.edits import Ints
 
@@ -23,12 +23,13 @@ _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 _WORD = r"^\p{L}[\p{L}\p{M} '-]{1,29}$"  # leaves out dates, camera models and machine tags
 
 
-def name_geoclusters(snapshot: Snapshot) -> Snapshot:
+def name_geoclusters(snapshot: Snapshot, only_unnamed: bool = False) -> Snapshot:
     """Give clustered places distinct names. A place that was given outright is called by its id."""
-    is_location = edits.of_relation(snapshot, Relation.LOCATION)
-    places = places_of(snapshot, is_location & edits.from_origins(snapshot, CLUSTERED))
+    places = placement(snapshot, CLUSTERED)
     rows, sizes = np.unique(places[places >= 0], return_counts=True)
     rows = rows[np.argsort(-sizes, kind="stable")]  # larger places choose first
+    if only_unnamed:
+        rows = rows[snapshot.vertices["name"].is_null().to_numpy()[rows]]
     every = snapshot.vertices.with_row_index()[edits.span(snapshot, Kind.PLACE)]
     others = every.filter(~edits.mask(snapshot, rows)[every["index"].to_numpy()])
     names = others.select(pl.coalesce("name", "id"))
@@ -56,11 +57,11 @@ def _choose(tags: list[str], town: str, whereabouts: str, taken: Counter[str]) -
 def _best_tags(snapshot: Snapshot, places: Ints) -> dict[int, list[str]]:
     """For each place, the tags that many people use there and few elsewhere, best first."""
     image, user, tag = edits.taggings(snapshot)
-    is_shown = ~snapshot.vertices["hidden"].fill_null(False).to_numpy()
+    is_shown = ~hidden(snapshot)
     is_word = np.zeros_like(is_shown)
     tags = edits.span(snapshot, Kind.TAG)
     is_word[tags] = snapshot.vertices["id"][tags].str.contains(_WORD).to_numpy()
-    counted = ((places >= 0) & is_shown)[image] & is_word[tag]
+    counted = ((places >= 0) & is_shown)[image] & (is_word & is_shown)[tag]
     if not counted.any():
         return {}
     uses = _uses(places[image[counted]], tag[counted], user[counted])

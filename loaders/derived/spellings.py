@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from graph.model import Kind
 from graph.snapshot import Snapshot
 from loaders import edits
+from loaders.derived.locations import hidden
 from loaders.edits import Ints
 
 _LONGEST = 40  # characters
@@ -26,12 +27,18 @@ _SAME_COMPANY = 0.15  # the least cosine between the tags that two spellings occ
 
 
 def update_spellings(snapshot: Snapshot) -> Snapshot:
-    """Set each tag's `variant_of`. Ranking applies the merges, so no tagging is rewritten."""
+    """Set each tag's `variant_of`, going by the images that are shown.
+
+    Ranking applies the merges, so no tagging is rewritten.
+    """
     rows = edits.span(snapshot, Kind.TAG)
     tags = snapshot.vertices["id"][rows]
     mains = pl.Series("variant_of", [None] * len(tags), pl.String)
     if snapshot.settings.merge_tags and len(tags):
         image, _, tag = edits.taggings(snapshot)
+        if (is_hidden := hidden(snapshot)).any():
+            is_shown = ~is_hidden[image] & ~is_hidden[tag]
+            image, tag = image[is_shown], tag[is_shown]
         merges = _merges(tags, image, tag - rows.start)
         mains = mains.scatter(merges["rare"], tags[merges["main"]])
     return edits.set_properties(snapshot, np.arange(rows.start, rows.stop), mains.to_frame())

@@ -88,7 +88,8 @@ def test_a_place_given_outright_wins_over_the_position():
 def test_names_come_from_tags_and_towns_and_differ():
     snapshot = loaded(
         images="image,owner,lat,lon,tags,hidden / 1,a,51.053,13.734,dresden;zwinger;2019, / "
-        "2,b,51.053,13.734,dresden;zwinger, / 3,c,51.06,13.74,secret,1 / 4,d,0,-30,,"
+        "2,b,51.053,13.734,dresden;zwinger, / 3,c,51.06,13.74,secret,1 / 4,d,0,-30,, / "
+        "5,d,51.06,13.74,,"
     )
     names = [place["name"] for place in vertices(snapshot, "geocluster").values()]
     assert names == ["0.000N30.000W", "Zwinger, Dresden", "1.0 km N of Dresden"]
