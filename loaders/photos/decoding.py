@@ -1,8 +1,9 @@
 """Opening a picture safely: known formats only, within limits, and one error for every fault."""
 
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
@@ -11,6 +12,8 @@ from loaders.photos.files import HEIC, BadFile, opened
 
 MAX_PIXELS = 250_000_000
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF"]
+_PIXELS_AT_ONCE = 120_000_000  # decoded, over all threads: about 500 MB
+_TILE = 1024  # pixels along the side of a part that is converted at once
 
 # Pillow refuses twice its setting. It warns in between, and of each odd EXIF field that it skips.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
@@ -23,13 +26,48 @@ with suppress(ImportError):
     FORMATS.append("HEIF")
 
 
+class _PixelBudget:
+    """Makes threads wait for room to decode. A picture larger than the budget is decoded alone."""
+
+    def __init__(self, pixels: int) -> None:
+        self._total = self._free = pixels
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def reserved(self, pixels: int) -> Iterator[None]:
+        pixels = min(pixels, self._total)
+        with self._changed:
+            self._changed.wait_for(lambda: self._free >= pixels)
+            self._free -= pixels
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._free += pixels
+                self._changed.notify_all()
+
+
+_budget = _PixelBudget(_PIXELS_AT_ONCE)
+
+
 @contextmanager
-def picture(path: Path) -> Iterator[ImageFile.ImageFile]:
-    """The picture at `path`, not yet decoded. Whatever fails within the block is a BadFile."""
+def picture(path: Path, side: int | None = None) -> Iterator[ImageFile.ImageFile]:
+    """The picture at `path`, with room to decode it. Whatever fails in the block is a BadFile.
+
+    Give `side` to decode a JPEG or a HEIC, which then need be no longer than that.
+    """
     with opened(path) as file:
         try:
             with Image.open(file, formats=FORMATS) as image:
-                yield image
+                if side:
+                    # A JPEG decodes at up to an eighth of its size, for a fraction of the work.
+                    shrink = min(side / max(image.size), 1)
+                    width, height = (int(length * shrink) or 1 for length in image.size)
+                    image.draft("RGB", (width, height))
+                is_decoded = side or image.format not in ("JPEG", "MPO", "HEIF")
+                pixels = image.width * image.height if is_decoded else 0
+                with _budget.reserved(pixels), closing(image):
+                    yield image
         except Image.DecompressionBombError:
             raise BadFile(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels") from None
         except UnidentifiedImageError:
@@ -42,13 +80,25 @@ def picture(path: Path) -> Iterator[ImageFile.ImageFile]:
 
 def upright(path: Path, side: int) -> Image.Image:
     """The picture in RGB, turned as its orientation says, and at most `side` pixels long."""
-    with picture(path) as file:
-        # A JPEG decodes at up to an eighth of its size, for a fraction of the work.
-        shrink = min(side / max(file.size), 1)
-        file.draft("RGB", (int(file.width * shrink) or 1, int(file.height * shrink) or 1))
-        image = _in_rgb(file)
+    with picture(path, side) as file:
+        file.load()
+        image = _reduced(file, max(file.size) // (2 * side))
         image.thumbnail((side, side))
         return ImageOps.exif_transpose(image)
+
+
+def _reduced(image: Image.Image, factor: int) -> Image.Image:
+    """In RGB. A large picture is converted and shrunk in tiles, so that it is never copied."""
+    if factor < 2 or (image.mode == "RGB" and not image.has_transparency_data):
+        return _in_rgb(image)
+    small = Image.new("RGB", (-(-image.width // factor), -(-image.height // factor)))
+    step = factor * max(_TILE // factor, 1)
+    for top in range(0, image.height, step):
+        for left in range(0, image.width, step):
+            box = (left, top, min(left + step, image.width), min(top + step, image.height))
+            small.paste(_in_rgb(image.crop(box)).reduce(factor), (left // factor, top // factor))
+    small.info = image.info
+    return small
 
 
 def _in_rgb(image: Image.Image) -> Image.Image:

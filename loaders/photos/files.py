@@ -4,10 +4,12 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+from loaders.photos.housekeeping import is_housekeeping
 
 HEIC = frozenset({".heic", ".heif", ".hif"})
 PHOTOS = HEIC | {".jpg", ".jpeg", ".jpe", ".png", ".webp", ".tif", ".tiff"}
@@ -15,6 +17,7 @@ VIDEOS = frozenset(
     {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm", ".wmv"}
 )
 MAX_BYTES = 2**30
+MAX_SIDECAR_BYTES = 2**25
 UNREADABLE = (OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
@@ -22,17 +25,22 @@ class BadFile(Exception):
     """A file cannot be used. The message says why, and leaves naming the file to the caller."""
 
 
-def walk(path: Path) -> Iterator[Path]:
-    """A file itself, or all that a folder holds, in order, without hidden files and previews."""
+def walk(path: Path, left_out: Callable[[Path], object] = lambda _: None) -> Iterator[Path]:
+    """A file itself, or all that a folder holds, in order.
+
+    Hidden files are not listed, nor are housekeeping folders, which `left_out` is told of.
+    """
     if not path.is_dir():
         yield path
     for folder, folders, names in os.walk(path):
-        folders[:] = sorted(filter(_is_shown, folders))
-        yield from (Path(folder, name) for name in sorted(filter(_is_shown, names)))
-
-
-def _is_shown(name: str) -> bool:
-    return not name.startswith(".") and name not in ("@eaDir", "__MACOSX")
+        shown = sorted(name for name in folders if not name.startswith("."))
+        folders.clear()
+        for name in shown:
+            if is_housekeeping(Path(folder, name), names):
+                left_out(Path(folder, name))
+            else:
+                folders.append(name)
+        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
 
 
 def on_disk(path: Path) -> Path:
