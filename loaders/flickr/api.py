@@ -5,22 +5,26 @@ import logging
 import os
 import sqlite3
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import sleep, time
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 
 from graph.errors import HyperlensError, InputError
 from graph.progress import note
 
+Reply = TypeVar("Reply")
+
 ENDPOINT = "https://api.flickr.com/services/rest/"
 CALLS_AN_HOUR = 3600
 MAX_PICTURE_BYTES = 2**24
+PICTURE_PAUSE = 0.25  # seconds before each picture
 _WAITS = (1, 2, 4, 8, 30, 120, 600)  # seconds before each new attempt
+_LONGEST_WAIT = 3600
 _TIMEOUT = 60
 
 # Flickr's error codes.
@@ -29,8 +33,35 @@ _PASSING = {0, 10, 105, 106, 201}
 _USER_GONE = {1, 2, 5}
 
 
+class Unavailable(HyperlensError):
+    """Flickr still refused after every retry."""
+
+
 class _TryAgain(Exception):
-    pass
+    def __init__(self, cause: str, retry_after: int = 0) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after
+
+
+def _refusal(response: httpx.Response) -> _TryAgain:
+    asked = response.headers.get("Retry-After", "")
+    seconds = min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else 0
+    return _TryAgain(f"answered HTTP {response.status_code}", seconds)
+
+
+def _with_retries(request: Callable[[], Reply]) -> Reply:
+    waits = iter(_WAITS)
+    while True:
+        try:
+            return request()
+        except _TryAgain as trouble:
+            if (wait := next(waits, None)) is None:
+                raise Unavailable(
+                    f"Flickr {trouble}. Run the same crawl later, and it goes on from here."
+                ) from None
+            wait = max(wait, trouble.retry_after)
+            note(f"Flickr {trouble}; trying again in {wait} s")
+            sleep(wait)
 
 
 @dataclass(frozen=True)
@@ -53,40 +84,38 @@ class Api:
         found = self.journal.execute("SELECT reply FROM replies WHERE request = ?", (request,))
         if recorded := found.fetchone():
             return json.loads(recorded[0])
-        reply = self._insist(query)
+        reply = _with_retries(lambda: self._ask(query))
         with self.journal:
             row = (request, json.dumps(reply), time())
             self.journal.execute("REPLACE INTO replies VALUES (?, ?, ?)", row)
         return reply
 
     def download(self, url: str) -> bytes | None:
-        """A picture from Flickr's own servers, or None if it cannot be had."""
-        content = bytearray()
+        """A picture from Flickr's own servers. None if it is gone, elsewhere or too large."""
         try:
             host = httpx.URL(url).host
-            if not (host.endswith(".staticflickr.com") or host == httpx.URL(self.url).host):
-                return None
+        except httpx.InvalidURL:
+            return None
+        if not (host.endswith(".staticflickr.com") or host == httpx.URL(self.url).host):
+            return None
+        return _with_retries(lambda: self._fetch(url))
+
+    def _fetch(self, url: str) -> bytes | None:
+        sleep(PICTURE_PAUSE)
+        content = bytearray()
+        try:
             with self.client.stream("GET", url) as response:
-                for chunk in response.raise_for_status().iter_bytes():
+                if response.status_code in (404, 410) or response.is_redirect:
+                    return None
+                if not response.is_success:
+                    raise _refusal(response)
+                for chunk in response.iter_bytes():
                     content += chunk
                     if len(content) > MAX_PICTURE_BYTES:
                         return None
-        except (httpx.HTTPError, httpx.InvalidURL):
-            return None
+        except httpx.HTTPError as error:
+            raise _TryAgain(f"sent no picture ({type(error).__name__})") from None
         return bytes(content)
-
-    def _insist(self, query: dict[str, Any]) -> Any:
-        waits = iter(_WAITS)
-        while True:
-            try:
-                return self._ask(query)
-            except _TryAgain as trouble:
-                if (wait := next(waits, None)) is None:
-                    raise HyperlensError(
-                        f"Flickr {trouble}. Run the same crawl later, and it goes on from here."
-                    ) from None
-                note(f"Flickr {trouble}; trying again in {wait} s")
-                sleep(wait)
 
     def _ask(self, query: dict[str, Any]) -> Any:
         self._pace()
@@ -95,7 +124,7 @@ class Api:
         try:
             response = self.client.get(self.url, params=query | fixed)
             if response.status_code == 429 or response.is_server_error:
-                raise _TryAgain(f"answered HTTP {response.status_code}")
+                raise _refusal(response)
             if not response.is_success:
                 raise HyperlensError(f"Flickr answered HTTP {response.status_code}.")
             reply = response.json()
@@ -123,7 +152,7 @@ class Api:
 
 @contextmanager
 def session(journal_file: Path) -> Iterator[Api]:
-    """The API, with the replies of an unfinished crawl, which go once the block succeeds."""
+    """The API, with the replies of an unfinished crawl."""
     if not (key := os.environ.get("FLICKR_API_KEY", "").strip()):
         raise InputError(
             "Set FLICKR_API_KEY to a key from https://www.flickr.com/services/apps/create/."
@@ -147,4 +176,3 @@ def session(journal_file: Path) -> Iterator[Api]:
         raise HyperlensError(f"{journal_file}: {error}. Delete it to start afresh.") from error
     finally:
         logging.getLogger("httpx").removeFilter(lacks_the_key)
-    journal_file.write_bytes(b"")

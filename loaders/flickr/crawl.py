@@ -9,15 +9,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from graph.artifacts import replacing
 from graph.errors import InputError
 from graph.progress import note, step
-from loaders.flickr.api import Api, session
-from loaders.flickr.rows import Row, frames, from_unix, moment, position
+from loaders.flickr.api import Api, Unavailable, session
+from loaders.flickr.names import PHOTO_PAGE
+from loaders.flickr.rows import Row, frames, from_unix, moment, plain_text, position
 from loaders.flickr.search import Box, box_around, search
 
 JOURNAL = ".crawl.sqlite"  # also marks a folder as one that a crawl may write over
 MAX_PAGES = 10  # of one person's contacts (1,000 a page) or favorites (500), the latest first
+MAX_REFUSED_PICTURES = 3  # in a row, each after every retry; the rest wait for the next run
 _FLICKR_OPENED = datetime(2004, 1, 1)
 
 
@@ -54,9 +58,11 @@ def crawl(folder: Path, options: CrawlOptions) -> dict[str, int]:
                 for name, row in _ties(api, user, owners, photos):
                     rows[name].append(row)
                 advance(1)
-        if options.pictures:
-            _download(api, rows["images"], folder)
-        return _write(folder, rows)
+        is_finished = not options.pictures or _download(api, rows["images"], folder)
+        sizes = _write(folder, rows)
+    if is_finished:
+        (folder / JOURNAL).write_bytes(b"")
+    return sizes
 
 
 def _checked_box(options: CrawlOptions) -> Box | None:
@@ -106,18 +112,24 @@ def _unix(time: datetime) -> int:
 
 
 def _image(photo: Any, licenses: Mapping[str, str]) -> Row:
+    description = photo.get("description")
     row = {
         "image": str(photo["id"]),
         "owner": photo["owner"],
         "title": str(photo.get("title", "")) or None,
+        "description": plain_text(
+            description.get("_content") if isinstance(description, dict) else description
+        ),
         "tags": str(photo.get("tags", "")).split(),
         "views": int(photo.get("views") or 0),
         "taken": None if int(photo.get("datetakenunknown", 0)) else moment(photo.get("datetaken")),
+        "uploaded": from_unix(photo.get("dateupload")),
         "url": photo.get("url_z") or photo.get("url_m"),
         "license": licenses.get(str(photo.get("license"))),
     }
-    is_shown = int(photo.get("geo_is_public", 1))
-    return row | position(photo.get("latitude"), photo.get("longitude")) if is_shown else row
+    if not int(photo.get("geo_is_public", 1)):
+        return row | {"geo_is_public": False}  # which also removes a position that is stored
+    return row | position(photo.get("latitude"), photo.get("longitude"))
 
 
 def _ties(
@@ -145,21 +157,35 @@ def _ties(
             yield "favorites", {"user": user, "image": image, "at": at}
 
 
-def _download(api: Api, images: list[Row], folder: Path) -> None:
+def _download(api: Api, images: list[Row], folder: Path) -> bool:
+    """Fetch the pictures that the folder lacks. Tell whether a later run has none left to try."""
+    gone = refused_in_a_row = 0
     with step("Fetching pictures", len(images)) as advance:
         for image in images:
             path = f"pictures/{int(image['image'])}.jpg"
-            if not (folder / path).exists() and (content := api.download(image["url"] or "")):
-                with replacing(folder / path) as file:
-                    file.write(content)
+            if not (folder / path).exists() and refused_in_a_row < MAX_REFUSED_PICTURES:
+                try:
+                    if content := api.download(image["url"] or ""):
+                        with replacing(folder / path) as file:
+                            file.write(content)
+                    gone += not content
+                    refused_in_a_row = 0
+                except Unavailable:
+                    refused_in_a_row += 1
             image["path"] = path if (folder / path).exists() else None
             advance(1)
-    if missing := sum(not image["path"] for image in images):
-        note(f"{missing:,} pictures could not be fetched")
+    if gone:
+        note(f"{gone:,} pictures are gone from Flickr, or too large")
+    if missing := sum(not image["path"] for image in images) - gone:
+        note(f"{missing:,} pictures could not be fetched. Run the same crawl later to get them")
+    return not missing
 
 
 def _write(folder: Path, rows: Mapping[str, list[Row]]) -> dict[str, int]:
     tables = frames(rows)
+    if "images" in tables:  # Flickr's terms require a link to the photo's page
+        page = pl.format(PHOTO_PAGE, "owner", "image")
+        tables["images"] = tables["images"].with_columns(page=page)
     for name in ("images", "users", "follows", "friends", "groups", "memberships", "favorites"):
         path = folder / f"{name}.jsonl"
         if (table := tables.get(name)) is None:

@@ -11,13 +11,15 @@ from graph.errors import InputError
 from graph.progress import step
 from loaders.flickr import archives
 from loaders.flickr.archives import File
-from loaders.flickr.rows import Row, frames, moment, position
+from loaders.flickr.names import export_pictures
+from loaders.flickr.rows import Row, frames, moment, plain_text, position
 from loaders.photos.files import PHOTOS, VIDEOS, BadFile
 from loaders.tables import ReadOptions, Scope, Tables
 
 _PROFILE = "account_profile.json"
 _DESCRIPTION = re.compile(r"photo_\d+\.json|(contacts|followers|faves|groups)(_part\d+)?\.json")
-_TITLED = re.compile(r".*_\d{5,12}_o\.\w+")
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+_POSITION_TAG = re.compile(r"geo:(lat|lon)\w*=.*", re.IGNORECASE)
 _MALFORMED = (BadFile, AttributeError, LookupError, TypeError, ValueError)
 
 
@@ -38,10 +40,11 @@ def recognises(path: Path) -> bool:
     if not (path.is_dir() or path.suffix.lower() == ".zip"):
         return False
     names = list(archives.names(path))
-    are_originals = (n.stem.endswith("_o") or n.suffix.lower() in VIDEOS for n in map(Path, names))
+    # Tables say for themselves what is public, whatever their pictures are called.
+    has_tables = any(name.lower().removesuffix(".gz").endswith(_TABLES) for name in names)
     return (
         any(name == _PROFILE or re.fullmatch(r"photo_\d+\.json", name) for name in names)
-        or (any(map(_TITLED.fullmatch, names)) and all(are_originals))
+        or (not has_tables and bool(export_pictures(names)))
         or bool(re.fullmatch(r"data-download-\d+(\.zip)?", path.name))
     )
 
@@ -67,10 +70,23 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Tables:
     rows["users"].append({"user": account.id, "name": account.name})
     pictured = sum("path" in photo for photo in photos.values())
     notes = [f"Flickr export of {account.id}: {len(photos):,} photos, {pictured:,} with a picture"]
-    if any("lat" in photo for photo in photos.values()):
-        notes.append("An export does not say who may see a position, so it goes with its photo")
+    if not options.include_positions and (positions := _withhold_positions(rows)):
+        notes.append(
+            f"Left out {positions:,} positions, because an export does not say who may see them; "
+            "`include_positions=` loads them"
+        )
     scopes = (Scope(account=account.id),)
     return Tables(frames(rows), tuple(notes), tuple(passed_over), scopes=scopes)
+
+
+def _withhold_positions(rows: dict[str, list[Row]]) -> int:
+    """Mark the positions as private, which also removes any that are stored, and count them."""
+    photos = [row for row in rows["images"] if "owner" in row]
+    count = sum("lat" in photo for photo in photos)
+    for photo in photos:
+        photo.update(lat=None, lon=None, geo_is_public=False)
+    rows["taggings"] = [row for row in rows["taggings"] if not _POSITION_TAG.fullmatch(row["tag"])]
+    return count
 
 
 def _account(files: list[File], described: list[File]) -> _Account:
@@ -136,11 +152,14 @@ def _photo(data: Any, account: _Account) -> Iterator[tuple[str, Row]]:
         "image": image,
         "owner": account.id,
         "title": data.get("name") or None,
+        "description": plain_text(data.get("description")),
         "views": int(data.get("count_views") or 0),
         "taken": moment(data.get("date_taken")),
+        "uploaded": moment(data.get("date_imported")),
         "url": data.get("photopage"),
         "license": data.get("license"),
         "public": data.get("privacy") == "public",
+        "geo_is_public": True if geo else None,
     }
     yield "images", row | position(geo.get("latitude"), geo.get("longitude"), unit=1e6)
     for tag in data.get("tags") or ():

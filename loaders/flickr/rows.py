@@ -1,5 +1,7 @@
 """What Flickr's three formats share: how they write values, and how their rows become tables."""
 
+import html
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -22,6 +24,12 @@ def frames(rows: Mapping[str, Sequence[Row]]) -> dict[str, pl.DataFrame]:
     mutual = [{"user": a, "friend": b} for a, b in sorted(pairs) if a < b and (b, a) in pairs]
     tables["friends"] = frame("friends", mutual)
     return {name: table for name, table in tables.items() if table.height}
+
+
+def plain_text(markup: object) -> str | None:
+    """A description without the HTML that Flickr allows in it."""
+    text = re.sub(r"<(br|/?p)\b[^<>]*>", " ", str(markup or ""), flags=re.IGNORECASE)
+    return html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", "", text)).strip() or None
 
 
 def moment(text: str | None) -> datetime | None:

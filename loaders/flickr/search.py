@@ -13,7 +13,8 @@ Box = tuple[float, float, float, float]  # west, south, east, north
 
 PAGE = 250  # the most that a geographic search gives
 DEPTH = 4000  # past this, the pages repeat
-_EXTRAS = "date_taken,geo,license,owner_name,tags,url_m,url_z,views"
+SPLIT_ABOVE = 3000  # lower than DEPTH, because Flickr's `total` undercounts
+_EXTRAS = "date_taken,date_upload,description,geo,license,owner_name,tags,url_m,url_z,views"
 
 
 def search(
@@ -36,16 +37,22 @@ def _between(api: Api, query: dict[str, Any], first: int, last: int) -> Iterator
         window = {"min_upload_date": first, "max_upload_date": last}
         return api.call("photos.search", page=number, **window, **query)["photos"]
 
-    found = page(1)
-    if int(found["total"] or 0) > DEPTH:
-        if first < last:
-            middle = (first + last) // 2
-            yield from _between(api, query, middle + 1, last)
-            yield from _between(api, query, first, middle)
-            return
-        note(f"{found['total']} photos were uploaded in one second; Flickr shows {DEPTH:,} of them")
-    for number in range(1, min(int(found["pages"]), DEPTH // PAGE) + 1):
-        yield from page(number)["photo"]
+    if int(page(1)["total"] or 0) <= SPLIT_ABOVE or first == last:
+        seen: set[str] = set()
+        for number in range(1, DEPTH // PAGE + 1):
+            found = page(number)
+            new = [photo for photo in found["photo"] if photo["id"] not in seen]
+            seen.update(photo["id"] for photo in new)
+            yield from new
+            # `pages` undercounts as `total` does, so a full last page may not be the last.
+            if number >= int(found["pages"]) and len(new) < PAGE:
+                return
+    if first == last:
+        note(f"Flickr shows only {DEPTH:,} of the photos that were uploaded in one second")
+        return
+    middle = (first + last) // 2
+    yield from _between(api, query, middle + 1, last)
+    yield from _between(api, query, first, middle)
 
 
 def box_around(place: str, kilometres: float) -> Box:

@@ -65,7 +65,7 @@ def read(paths: Sequence[Path], options: ReadOptions) -> Tables:
     images = pl.concat([*batches, frame("images", rows)])
     users = frame("users", [{"user": user, "name": name or None} for user, name in names.items()])
     note = f"YFCC100M: {images.height:,} photos"
-    note += f", and {outside:,} rows outside --bbox" if options.bbox else ""
+    note += f", and {outside:,} rows outside `bbox=`" if options.bbox else ""
     passed_over = (f"{videos:,} rows of YFCC100M: videos",) if videos else ()
     return Tables({"images": images, "users": users}, (note,), passed_over, tuple(bad))
 

@@ -17,6 +17,9 @@ class Flickr:
     troubles: dict = field(default_factory=dict)  # call number -> (status, body)
     calls: list = field(default_factory=list)
     url: str = ""
+    counted: float = 1  # the share of a search's photos that its `total` owns up to
+    refusals: dict = field(default_factory=dict)  # a picture's path -> how often it gets a 429
+    fetched: list = field(default_factory=list)
 
     def photo(self, number):
         return {
@@ -24,6 +27,8 @@ class Flickr:
             "owner": OWNERS[number % 4],
             "ownername": f"owner {number % 4}",
             "title": "=1+1",
+            "description": {"_content": "The <b>Parthenon</b>"},
+            "dateupload": "1302912000",
             "ispublic": 1,
             "license": "4",
             "views": str(number) if number % 2 else number,
@@ -45,7 +50,8 @@ class Flickr:
         size = min(int(query["per_page"]), 250)
         start = (int(query["page"]) - 1) * size % 4000
         photos = [self.photo(number) for number in numbers[start : start + size]]
-        return {"pages": -(-len(numbers) // size), "total": str(len(numbers)), "photo": photos}
+        total = int(len(numbers) * self.counted)
+        return {"pages": -(-total // size), "total": str(total), "photo": photos}
 
     def answer(self, query):
         method, user = query["method"].removeprefix("flickr."), query.get("user_id")
@@ -74,6 +80,9 @@ class Flickr:
 
     def respond(self, path):
         if path.startswith("/pictures/"):
+            self.fetched.append(path)
+            if self.fetched.count(path) <= self.refusals.get(path, 0):
+                return 429, "<html>Too Many Requests</html>"
             return (404, "") if path.endswith("/0.jpg") else (200, path)
         query = dict(parse_qsl(urlsplit(path).query))
         self.calls.append(query)
@@ -88,6 +97,8 @@ def serving():
         def do_GET(self):
             status, body = flickr.respond(self.path)
             self.send_response(status)
+            if status == 429 and self.path.startswith("/pictures/"):
+                self.send_header("Retry-After", "3")
             self.end_headers()
             self.wfile.write(body.encode())
 

@@ -9,7 +9,7 @@ import pytest
 from graph.errors import HyperlensError, InputError
 from loaders import sources
 from loaders.flickr import api
-from loaders.flickr.crawl import CrawlOptions, crawl
+from loaders.flickr.crawl import JOURNAL, CrawlOptions, crawl
 from tests.loaders.fake_flickr import KEY, OWNERS, serving
 
 ATHENS = CrawlOptions(bbox=(23, 37, 24, 38))
@@ -33,7 +33,7 @@ def waits(monkeypatch):
 
 
 def contents(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
+    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
 
 
 def test_a_crawl_is_a_collection_folder(tmp_path):
@@ -46,6 +46,7 @@ def test_a_crawl_is_a_collection_folder(tmp_path):
     assert expected.items() <= images["1003"].items()
     assert Path(images["1003"]["path"]).read_text() == "/pictures/3.jpg"
     assert images["1001"]["lat"] is images["1000"]["path"] is None
+    assert images["1001"]["geo_is_public"] is False
     assert found["follows"].height == 4
     assert found["friends"].select("user", "friend").rows() == [("1@N00", "2@N00")]
     assert found["groups"].rows() == [("7@N00", "Black & white")]
@@ -54,9 +55,35 @@ def test_a_crawl_is_a_collection_folder(tmp_path):
     }
 
 
-def test_a_search_past_4000_results_is_split_by_time(tmp_path, flickr):
-    flickr.count = 4600
+@pytest.mark.parametrize("counted", [1, 0.8, 0.5])
+def test_a_search_past_4000_results_is_split_by_time(tmp_path, flickr, counted):
+    flickr.count, flickr.counted = 4600, counted
     assert crawl(tmp_path, ATHENS)["images"] == 4600
+
+
+def test_a_photo_keeps_its_page_description_and_upload_date(tmp_path):
+    crawl(tmp_path, replace(ATHENS, limit=1))
+    row = json.loads((tmp_path / "images.jsonl").read_text())
+    assert row["page"] == "https://www.flickr.com/photos/4@N00/1039/"
+    assert (row["description"], row["uploaded"][:10]) == ("The Parthenon", "2011-04-16")
+
+
+def test_pictures_are_paced_and_retried(tmp_path, flickr, waits):
+    flickr.refusals = {"/pictures/39.jpg": 3}
+    crawl(tmp_path, replace(ATHENS, pictures=True, limit=2))
+    assert len(list(tmp_path.glob("pictures/*"))) == 2
+    assert waits == [0.25, 3, 0.25, 3, 0.25, 4, 0.25, 0.25]
+
+
+def test_the_journal_stays_while_a_picture_is_missing(tmp_path, flickr):
+    flickr.refusals = {f"/pictures/{number}.jpg": 99 for number in range(30)}
+    crawl(tmp_path, replace(ATHENS, pictures=True))
+    assert len(set(flickr.fetched)) == 13
+    flickr.calls, flickr.refusals, flickr.fetched = [], {}, []
+    crawl(tmp_path, replace(ATHENS, pictures=True))
+    assert (flickr.calls, len(flickr.fetched)) == ([], 30)
+    assert sources.read([tmp_path]).frames["images"]["path"].count() == 39  # one is gone
+    assert contents(tmp_path)[JOURNAL] == b""
 
 
 def test_the_filters(tmp_path):

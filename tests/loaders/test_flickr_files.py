@@ -72,7 +72,7 @@ def test_an_export_reads_alike_in_every_form(parts, pack, as_one_folder):
     paths = [pack(part) for part in parts]
     paths = [paths[0].parent] if as_one_folder else paths
     assert all(map(export.recognises, paths))
-    tables = export.read(paths, ReadOptions())
+    tables = export.read(paths, ReadOptions(include_positions=True))
     found = tables.frames
     assert found["images"].select("image", "owner", "lat", "lon", "public", "taken").rows() == [
         ("100001", "1@N00", -33.86, 151.2, True, datetime(2020, 3, 15, 17, 30)),
