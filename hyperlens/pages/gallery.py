@@ -9,6 +9,7 @@ from graph.home import Home
 from graph.model import Kind
 from hyperlens.pages.chart import chart
 from hyperlens.pages.render import data_url, render
+from loaders.flickr.names import photo_page
 from loaders.visual.pictures import thumbnail
 from ranking.answers import Answer, Result
 from ranking.scoring import Task
@@ -53,6 +54,12 @@ def _heading(answer: Answer) -> str:
 
 
 def _link(result: Result) -> str | None:
+    """Where a card leads. Flickr requires that a photo links to its page."""
+    address = _address(result)
+    return address and (photo_page(result.owner, result.id) or address)
+
+
+def _address(result: Result) -> str | None:
     """The image's `url`, if it is a web address and so safe to follow."""
     return result.url if result.url and re.match(r"https?://\S", result.url, re.I) else None
 
@@ -72,6 +79,6 @@ class _Pictures:
         if file := thumbnail(self.home, result.id, result.path):
             name = self.embedded[result.id] = f"picture-{len(self.embedded)}"
             return {"id": name, "src": data_url(file.read_bytes(), "image/jpeg")}
-        if address := _link(result):
+        if address := _address(result):
             return {"src": address, "loading": "lazy", "referrerpolicy": "no-referrer"}
         return {}

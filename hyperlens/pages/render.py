@@ -20,7 +20,8 @@ def render(template: str, **values: object) -> str:
     style, script = ((folder / name).read_text("utf-8") for name in ("page.css", "page.js"))
     policy = (
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
-        "img-src data: https: http:; base-uri 'none'; form-action 'none'"
+        "img-src data: blob: https: http:; connect-src https://tile.openstreetmap.org; "
+        "base-uri 'none'; form-action 'none'"
     )
     page = templates.get_template(template)
     return page.render(style=Markup(style), script=Markup(script), policy=policy, **values)

@@ -97,7 +97,7 @@ def test_a_picture_is_embedded_once_and_its_path_is_not(show, tmp_path):
     assert outside == []
 
 
-def test_the_map_works_offline_and_by_keyboard_and_loads_tiles_on_request(show):
+def test_the_map_works_offline_and_by_keyboard(show):
     page, outside = show(answer(image(1, **ATHENS), image(2, **DELPHI), image(3, **ATHENS)))
     assert "Athens" in page.locator(".town").all_text_contents()
     assert page.locator(".pin text").all_text_contents() == ["1 +1", "2"]
@@ -107,9 +107,41 @@ def test_the_map_works_offline_and_by_keyboard_and_loads_tiles_on_request(show):
     assert outside == []
 
     page.get_by_role("button").press("Enter")
-    page.locator("[data-tile]").first.wait_for(state="detached")
-    assert "https://tile.openstreetmap.org/8/144/98.png" in outside  # the tile that holds Athens
+    assert page.locator(".needs-server").is_visible()  # a file can send no Referer
+    assert outside == []
+
+
+def test_tiles_are_asked_for_with_a_referer_and_a_refusal_is_not_drawn(browser, tmp_path):
+    html = gallery([answer(image(1, **ATHENS), image(2, **DELPHI))], Home.at(tmp_path))
+    Image.new("RGB", (256, 256), "red").save(tmp_path / "tile.png")
+    page, referers = browser.new_page(), []
+
+    def serve(route):
+        """Stands in for both servers, so that no request leaves the browser."""
+        if not route.request.url.startswith("https://tile.openstreetmap.org/"):
+            return route.fulfill(body=html, content_type="text/html")
+        referers.append(route.request.headers.get("referer"))
+        status = 200 if route.request.url.endswith("/8/144/98.png") else 403  # Athens alone
+        headers = {"Access-Control-Allow-Origin": "*"}
+        return route.fulfill(status=status, path=tmp_path / "tile.png", headers=headers)
+
+    page.route("**/*", serve)
+    page.goto("http://gallery.invalid/for/ana.html")
+    assert referers == []
+    page.get_by_role("button").click()
+    page.locator(".refused").wait_for()
+    assert set(referers) == {"http://gallery.invalid/"}
+    [drawn] = page.locator("[data-tile][href]").all()
+    assert drawn.get_attribute("data-tile") == "8/144/98"
+    assert drawn.evaluate("tile => tile.decode().then(() => true)")
     assert page.locator(".credit").is_visible()
+
+
+def test_a_photo_from_flickr_links_to_its_page(tmp_path):
+    url = "https://live.staticflickr.com/1/1039_0a1b2c3d4e_z.jpg"
+    page = gallery([answer(image(1, id="1039", owner="4@N00", url=url))], Home.at(tmp_path))
+    assert 'href="https://www.flickr.com/photos/4@N00/1039/"' in page
+    assert f'src="{url}"' in page
 
 
 def test_it_follows_the_readers_light_or_dark(show):

@@ -8,18 +8,28 @@ for (const picture of document.querySelectorAll(".frame img")) {
   picture.addEventListener("load", () => (picture.hidden = false));
 }
 
+// A refusal comes as a picture too, so a tile is drawn only once its status is known to be good.
+async function drawTile(tile) {
+  const address = `https://tile.openstreetmap.org/${tile.dataset.tile}.png`;
+  const reply = await fetch(address, { referrerPolicy: "strict-origin" });
+  if (!reply.ok) throw new Error(`HTTP ${reply.status}`);
+  tile.setAttribute("href", URL.createObjectURL(await reply.blob()));
+}
+
 // Tiles tell a third party where the results are, so they wait for the reader's word.
 for (const map of document.querySelectorAll(".map")) {
   const button = map.querySelector("button");
+  const show = (selector) => {
+    map.querySelector(selector).hidden = false;
+    map.querySelector(selector).focus();
+  };
   button.hidden = false;
-  button.addEventListener("click", () => {
-    for (const tile of map.querySelectorAll("[data-tile]")) {
-      tile.addEventListener("error", () => tile.remove());
-      tile.setAttribute("href", `https://tile.openstreetmap.org/${tile.dataset.tile}.png`);
-    }
-    const credit = map.querySelector(".credit");
+  button.addEventListener("click", async () => {
     button.hidden = true;
-    credit.hidden = false;
-    credit.focus();
+    // OpenStreetMap's policy requires a Referer, which only a page from a web server can send.
+    if (!location.protocol.startsWith("http")) return show(".needs-server");
+    show(".credit");
+    const tiles = await Promise.allSettled([...map.querySelectorAll("[data-tile]")].map(drawTile));
+    if (tiles.some((tile) => tile.status === "rejected")) show(".refused");
   });
 }
