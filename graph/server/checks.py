@@ -25,9 +25,9 @@ def checks(home: Home) -> list[Check]:
     if os.environ.get("NEO4J_URI"):
         return [_database(home)]
     if status(home):
-        return [_java(), _jars(), _database(home)]
+        return [_java(), _jars(home), _database(home)]
     stopped = Check("Neo4j", True, "stopped; the next command starts it")
-    return [_java(), _jars(), stopped]
+    return [_java(), _jars(home), stopped]
 
 
 def _java() -> Check:
@@ -39,12 +39,14 @@ def _java() -> Check:
     return Check("Java", True, done.stdout.splitlines()[0])
 
 
-def _jars() -> Check:
+def _jars(home: Home) -> Check:
     locked = jars.locked()
-    if absent := sum(not jar.is_cached() for jar in locked):
+    uncached, spare = [jar for jar in locked if not jar.is_cached()], jars.spare_folder(home)
+    if absent := sum(not jar.is_at(spare / jar.address) for jar in uncached):
         fix = f"`hyperlens db start` downloads them, from {jars.MIRROR} if that is set."
         return Check("Neo4j's jars", True, f"{absent} of {len(locked)} to download", fix)
-    return Check("Neo4j's jars", True, f"all {len(locked)} verified in {jars.cache()}")
+    folder = spare if uncached else jars.cache()
+    return Check("Neo4j's jars", True, f"all {len(locked)} verified in {folder}")
 
 
 def _database(home: Home) -> Check:

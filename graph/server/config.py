@@ -1,5 +1,6 @@
 """The files of a local server, its settings, and the command that runs it."""
 
+import locale
 import secrets
 import socket
 import subprocess
@@ -17,7 +18,7 @@ from graph.artifacts import replacing
 from graph.browser import style
 from graph.errors import HyperlensError
 from graph.home import Home
-from graph.server.jars import Jar, fetch, locked
+from graph.server.jars import Jar, fetch, locked, spare_folder
 from graph.server.process import LOOPBACK, Ports
 
 
@@ -75,9 +76,12 @@ def settings(ports: Ports) -> dict[str, str]:
 def prepare(home: Home, ports: Ports, release: Release) -> list[str]:
     """Write all that the server reads at its start, and give the command that starts it."""
     conf = home.server / "conf"
-    _write_arguments(conf / "classpath", ["-cp", pathsep.join(map(str, fetch(release.jars)))])
+    _native(str(home.server))  # Java reads its command line in the same encoding
+    classpath = pathsep.join(map(str, fetch(release.jars, spare_folder(home))))
+    _write_arguments(conf / "classpath", ["-cp", classpath])
     chosen = {**settings(ports), **release.settings}
-    _write(conf / "neo4j.conf", (f"{k}={v}".replace("\\", "\\\\") for k, v in chosen.items()))
+    lines = (f"{name}={value}".replace("\\", "\\\\").encode() for name, value in chosen.items())
+    _write(conf / "neo4j.conf", lines)
     (home.server / "import").mkdir(exist_ok=True)
     java = [str(JAVA), "@conf/classpath", "-XX:+UseParallelGC", "-XX:-UsePerfData"]
     if not (home.server / "data" / "databases" / "system").exists():
@@ -118,10 +122,24 @@ def _set_password(home: Home, java: list[str]) -> None:
 
 
 def _write_arguments(path: Path, words: Iterable[str]) -> None:
-    escaped = (word.replace("\\", "\\\\").replace('"', '\\"') for word in words)
-    _write(path, (f'"{word}"' for word in escaped))
+    """An @file. Java undoes the escapes byte by byte, before it decodes the words."""
+    escaped = (_native(word).replace(b"\\", b"\\\\").replace(b'"', b'\\"') for word in words)
+    _write(path, (b'"' + word + b'"' for word in escaped))
 
 
-def _write(path: Path, lines: Iterable[str]) -> None:
+def _native(text: str) -> bytes:
+    """`text` as Java's launcher reads it, which on Windows is in the system's code page."""
+    encoding = locale.getencoding() if sys.platform == "win32" else sys.getfilesystemencoding()
+    try:
+        return text.encode(encoding, "surrogateescape")
+    except UnicodeEncodeError as error:
+        raise HyperlensError(
+            f"Java cannot open a path with {text[error.start : error.end]!r} in it, because the "
+            f"system's code page is {encoding}. Set HYPERLENS_HOME and HYPERLENS_JARS to folders "
+            "whose paths are in plain letters."
+        ) from None
+
+
+def _write(path: Path, lines: Iterable[bytes]) -> None:
     with replacing(path) as file:
-        file.write("".join(f"{line}\n" for line in lines).encode())
+        file.write(b"".join(line + b"\n" for line in lines))

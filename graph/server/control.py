@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from graph.errors import HyperlensError
 from graph.home import Home
 from graph.progress import step
-from graph.server.process import LOOPBACK, POLL, Ports, Server, recognise, search
+from graph.server.process import LOOPBACK, POLL, Ports, Server, detached, recognise, search
 
 if TYPE_CHECKING:
     from graph.server.config import Release
@@ -78,7 +78,7 @@ def _bring_up(home: Home, release: "Release | None") -> Server:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                **detached(),
             )
         threading.Thread(target=child.wait, daemon=True).start()  # so that it leaves no zombie
         while not (server := recognise(home, child.pid)) and child.returncode is None:

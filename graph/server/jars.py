@@ -3,8 +3,9 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,9 @@ from platformdirs import user_cache_path
 
 from graph.artifacts import replacing
 from graph.errors import HyperlensError
+from graph.home import Home
 from graph.progress import step
+from graph.threads import overlapped
 
 if TYPE_CHECKING:
     import httpx
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 LOCK = Path(__file__).with_name("jars.lock")
 MIRROR = "HYPERLENS_MAVEN_MIRROR"
 ATTEMPTS = 3
+CONNECTIONS = 8
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,13 @@ class Jar:
         return cache() / self.address
 
     def is_cached(self) -> bool:
-        return self.path.is_file() and checksum(self.path.read_bytes()) == self.sha256
+        return self.is_at(self.path)
+
+    def is_at(self, path: Path) -> bool:
+        try:
+            return checksum(path.read_bytes()) == self.sha256
+        except OSError:
+            return False
 
 
 def checksum(content: bytes) -> str:
@@ -50,6 +60,11 @@ def checksum(content: bytes) -> str:
 def cache() -> Path:
     """The folder of jars that all homes share, laid out as a Maven repository."""
     return Path(os.environ.get("HYPERLENS_JARS") or user_cache_path("hyperlens") / "jars").resolve()
+
+
+def spare_folder(home: Home) -> Path:
+    """Where a home keeps the jars that a read-only cache lacks."""
+    return home.server / "jars"
 
 
 def repository() -> str:
@@ -63,26 +78,45 @@ def locked() -> list[Jar]:
     return [Jar(*line.split()) for line in LOCK.read_text("utf-8").splitlines()]
 
 
-def fetch(jars: Sequence[Jar]) -> list[Path]:
-    """The files of these jars, after downloading those that are absent or damaged."""
+def fetch(jars: Sequence[Jar], spare: Path | None = None) -> list[Path]:
+    """The files of these jars, after downloading those that are absent or damaged.
+
+    They go to the folder `spare` if the shared cache is read-only, as in a container.
+    """
+    files = {jar: jar.path for jar in jars}
     if absent := [jar for jar in jars if not jar.is_cached()]:
-        cache().mkdir(parents=True, exist_ok=True)
-        with step("Downloading Neo4j", len(absent)) as advance, FileLock(cache() / "lock"):
-            import httpx
-
-            with (
-                httpx.Client(base_url=repository(), follow_redirects=True, timeout=20) as client,
-                ThreadPoolExecutor(8) as pool,
-            ):
-                for _ in pool.map(lambda jar: _download(client, jar), absent):
-                    advance(1)
-    return [jar.path for jar in jars]
+        folder = spare if spare and not _is_writable(cache()) else cache()
+        files |= {jar: folder / jar.address for jar in absent}
+        if absent := [jar for jar in absent if not jar.is_at(files[jar])]:
+            _download_all(absent, folder)
+    return list(files.values())
 
 
-def _download(client: "httpx.Client", jar: Jar) -> None:
+def _is_writable(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        return os.access(folder, os.W_OK)
+    return False
+
+
+def _download_all(jars: Sequence[Jar], folder: Path) -> None:
     import httpx
 
-    if jar.is_cached():  # by another command, while this one waited for the lock
+    folder.mkdir(parents=True, exist_ok=True)
+    with (
+        step("Downloading Neo4j", len(jars)) as advance,
+        FileLock(folder / "lock"),
+        httpx.Client(base_url=repository(), follow_redirects=True, timeout=20) as client,
+    ):
+        for _ in overlapped(partial(_download, client, folder), jars, CONNECTIONS):
+            advance(1)
+
+
+def _download(client: "httpx.Client", folder: Path, jar: Jar) -> None:
+    import httpx
+
+    path = folder / jar.address
+    if jar.is_at(path):  # fetched by another command, while this one waited for the lock
         return
     for _ in range(ATTEMPTS):
         try:
@@ -91,7 +125,7 @@ def _download(client: "httpx.Client", jar: Jar) -> None:
             cause = str(error) or type(error).__name__
             continue
         if reply.is_success and checksum(reply.content) == jar.sha256:
-            with replacing(jar.path) as file:
+            with replacing(path) as file:
                 file.write(reply.content)
             return
         cause = "its checksum is wrong" if reply.is_success else f"HTTP {reply.status_code}"

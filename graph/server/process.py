@@ -1,10 +1,11 @@
-"""Recognising a home's server among the machine's processes."""
+"""A home's server as a process: detaching it, and recognising it among the machine's others."""
 
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -13,6 +14,7 @@ from graph.home import Home
 LOOPBACK = "127.0.0.1"
 POLL = 0.05  # seconds
 _PORTS = "-Dhyperlens.ports="
+_DETACHED_PROCESS, _CREATE_NEW_PROCESS_GROUP = 0x8, 0x200  # `subprocess` has these only on Windows
 
 
 class Ports(NamedTuple):
@@ -52,6 +54,13 @@ class Server:
                 if time.monotonic() >= deadline:
                     self.process.kill()
                 time.sleep(POLL)
+
+
+def detached() -> dict[str, Any]:
+    """The arguments of `Popen` for a process that outlives its console and Ctrl-C."""
+    if sys.platform == "win32":
+        return {"creationflags": _DETACHED_PROCESS | _CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
 
 
 def recognise(home: Home, pid: int) -> Server | None:

@@ -143,3 +143,13 @@ def test_a_jar_that_is_absent_or_altered_is_refused(mirrored):
     with pytest.raises(HyperlensError, match="checksum"):
         jars.fetch([jar])
     assert not jar.path.exists()
+
+
+def test_jars_go_to_the_home_if_the_cache_is_read_only(mirrored, tmp_path):
+    jar, served = mirrored
+    served.write_bytes(b"whole")
+    jars.cache().touch()  # a file in the way stops root too
+    [path] = jars.fetch([jar], tmp_path / "spare")
+    assert path.read_bytes() == b"whole" and path.is_relative_to(tmp_path / "spare")
+    served.unlink()
+    assert jars.fetch([jar], tmp_path / "spare") == [path]
