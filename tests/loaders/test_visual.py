@@ -192,6 +192,17 @@ def test_approximate_neighbours_are_nearly_all_exact():
     assert (rough[:, :, None] == exact[:, None]).sum() >= 0.98 * exact.size
 
 
+def test_approximate_neighbours_are_reproducible_among_copies_and_zeros():
+    vectors = unit(np.random.default_rng(0).normal(size=(300, 512))).repeat(2, axis=0)
+    vectors[-2:] = 0
+    found, cosines = nearest(vectors, 5, exact_up_to=0)
+    assert np.array_equal(found, nearest(vectors, 5, exact_up_to=0)[0])
+    assert all(row ^ 1 in found[row] and row not in found[row] for row in range(598))
+    assert cosines[:-2].max(axis=1) == pytest.approx(1, abs=1e-5)
+    assert (found[-2:] == -1).all()
+    assert sorted(nearest(vectors[:3], 5, exact_up_to=0)[0][0]) == [-1, -1, -1, 1, 2]
+
+
 def embedded(vectors, first=0):
     ids = [f"{number:02}" for number in range(first, first + len(vectors))]
     return table("embeddings", pl.DataFrame({"image": ids, "vector": vectors}))
