@@ -1,4 +1,4 @@
-"""The checks that the tables of every reader pass: ids, positions, weights and lengths."""
+"""The checks that the tables of every reader pass: ids, positions, weights and event types."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +8,8 @@ import polars as pl
 
 from graph.errors import InputError
 from graph.model import Kind, Relation
-from loaders.tables import REQUIRED, BadRow, Tables, id_columns, table
+from loaders.event_types import canonical_type
+from loaders.tables import EVENT_TYPES, REQUIRED, BadRow, Tables, id_columns, table
 
 # Neo4j indexes about 8 kB, and NFKC can make a tag eleven times as long.
 LONGEST_ID, LONGEST_TAG = 2000, 500  # bytes
@@ -20,7 +21,12 @@ _PAIRS = {
     "friends": ("user", "friend"),
     "follows": ("user", "followed"),
     "similar": ("image", "other"),
+    "events": ("user", "other"),
 }
+_TARGETS = ("image", "other", "tag")
+
+# The value of each privacy flag that withholds an image or its position.
+WITHHOLDING = {"public": False, "geo_is_public": False, "hidden": True}
 
 Rule = tuple[pl.Expr, str | pl.Expr]  # when a row is bad, and why
 
@@ -42,11 +48,11 @@ def checked(tables: Tables, source: Path | str, skip_bad_rows: bool = False) -> 
         bad += [BadRow(source, at, cause, _shown(row)) for at, cause, row in faults]
         good = rows.filter(~is_bad)
         is_void, why = _void(name)
-        frames[name] = good.filter(~is_void)
+        frames[name] = good.remove(is_void)
         if count := good.height - frames[name].height:
             passed_over.append(f"{source}: {count:,} of the {name}, {why}")
         if name == "images":
-            frames[name] = pl.concat([frames[name], _still_private(rows.filter(is_bad))])
+            frames[name] = pl.concat([frames[name], still_withheld(rows.filter(is_bad))])
     if bad and not skip_bad_rows:
         refuse(bad)
     return replace(tables, frames=frames, bad_rows=tuple(bad), passed_over=tuple(passed_over))
@@ -57,7 +63,7 @@ def refuse(rows: Sequence[BadRow]) -> None:
     if len(rows) > _ROWS_SHOWN:
         listed.append(f"and {len(rows) - _ROWS_SHOWN:,} more")
     count = "A row" if len(rows) == 1 else f"{len(rows):,} rows"
-    fix = "Correct the input, or add --skip-bad-rows to load the rest."
+    fix = "Correct the input, or give `skip_bad_rows=` to load the rest."
     raise InputError("\n".join([f"{count} cannot be used, so nothing was loaded.", *listed, fix]))
 
 
@@ -71,11 +77,20 @@ def _normalised(name: str, rows: pl.DataFrame) -> pl.DataFrame:
         # Cameras and Flickr write 0,0 when they know no position.
         is_null_island = pl.col("lat").eq_missing(0) & pl.col("lon").eq_missing(0)
         return rows.with_columns(pl.when(~is_null_island).then(pl.col("lat", "lon")))
+    if name == "events":
+        types = {text: canonical_type(text) or text for text in rows["type"].drop_nulls().unique()}
+        rows = rows.with_columns(pl.col("type").replace(types))
+        return rows.with_columns(pl.when(_needs(column)).then(column) for column in _TARGETS)
     if name == "hyperedges":
         lower = pl.col("kind").str.to_lowercase()
         kind = pl.when(lower.is_in([r.value for r in Relation])).then(lower).otherwise("kind")
         return rows.with_columns(kind.alias("kind"))
     return rows
+
+
+def _needs(target: str) -> pl.Expr:
+    """Whether the type of an event names its target in this column."""
+    return pl.col("type").is_in([name for name, needed in EVENT_TYPES.items() if target in needed])
 
 
 def _causes(name: str, rows: pl.DataFrame, known: pl.Series) -> pl.Series:
@@ -99,6 +114,13 @@ def _rules(name: str, rows: pl.DataFrame) -> Iterator[Rule]:
         yield ~weight.is_between(0, 1e30), cause
     if name == "images":
         yield from _image_rules()
+    if name == "events":
+        unknown = f"the type '{{}}' is none of {', '.join(EVENT_TYPES)}"
+        event = pl.col("type")
+        yield ~event.is_in(list(EVENT_TYPES)), pl.format(unknown, event.str.head(60))
+        for column in _TARGETS:
+            cause = pl.format(f"{column} is empty, and the type {{}} needs it", event)
+            yield _needs(column) & pl.col(column).is_null(), cause
     if name == "embeddings":
         size, usual = pl.col("vector").list.len(), pl.col("vector").list.len().mode().max()
         yield size != usual, pl.format("the vector has {} numbers, and the others {}", size, usual)
@@ -154,7 +176,11 @@ def _void(name: str) -> tuple[pl.Expr, str]:
     return pl.lit(False), ""
 
 
-def _still_private(bad_images: pl.DataFrame) -> pl.DataFrame:
-    """Skipping the row of a private image must not let in the other rows that name it."""
-    private = bad_images.filter(~pl.col("public"), pl.col("image").str.len_bytes() <= LONGEST_ID)
-    return table("images", private.select("image", "public"))
+def still_withheld(bad_images: pl.DataFrame) -> pl.DataFrame:
+    """What skipped rows withhold, so that a stored image or another row does not show it."""
+    flags = (pl.when(pl.col(flag) == value).then(flag) for flag, value in WITHHOLDING.items())
+    rows = bad_images.select("image", *flags).filter(
+        pl.any_horizontal(pl.col(*WITHHOLDING).is_not_null()),
+        pl.col("image").str.len_bytes().is_between(1, LONGEST_ID),
+    )
+    return table("images", rows)

@@ -1,27 +1,27 @@
 """Recognises each source, and reads it into checked tables."""
 
-from collections.abc import Callable, Sequence
-from importlib import import_module
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol, cast
+from typing import Protocol
 
 from graph.errors import InputError
 from loaders.checks import checked, refuse
+from loaders.flickr import export as flickr_export
+from loaders.flickr import yfcc
+from loaders.photos import reader as photos
 from loaders.tables import ReadOptions, Tables
-
-# The first that recognises a path reads it. Each is imported only once it is asked.
-READERS = (
-    "loaders.flickr.yfcc",
-    "loaders.flickr.export",
-    "loaders.tabular.reader",
-    "loaders.photos.reader",
-    "loaders.tabular.unnamed",
-)
+from loaders.tabular import reader as tabular
+from loaders.tabular import unnamed
 
 
 class Reader(Protocol):
-    recognises: Callable[[Path], bool]
-    read: Callable[[Sequence[Path], ReadOptions], Tables]
+    def recognises(self, path: Path) -> bool: ...
+
+    def read(self, paths: Sequence[Path], options: ReadOptions) -> Tables: ...
+
+
+# The first that recognises a path reads it.
+READERS: tuple[Reader, ...] = (yfcc, flickr_export, tabular, photos, unnamed)
 
 
 def read(sources: Sequence[Path], options: ReadOptions | None = None) -> Tables:
@@ -46,10 +46,11 @@ def read(sources: Sequence[Path], options: ReadOptions | None = None) -> Tables:
 def _reader_of(path: Path) -> Reader:
     if not path.exists():
         raise InputError(f"There is no file or folder {path}.")
-    for name in READERS:
-        if (reader := cast(Reader, import_module(name))).recognises(path):
+    for reader in READERS:
+        if reader.recognises(path):
             return reader
     raise InputError(
-        f"{path} is not a source that can be loaded. Give a table (CSV, TSV, Parquet or JSON "
-        "Lines), a folder of tables or of photos, a Flickr export or a YFCC100M file."
+        f"{path} is not a source that can be loaded. Give a table (CSV, TSV, JSON, JSON Lines, "
+        "Parquet or .xlsx), a folder of tables or of photos, a Flickr export or a YFCC100M file. "
+        "Save any other kind of spreadsheet as .xlsx or CSV."
     )

@@ -80,6 +80,8 @@ def load(
     from hyperlens.output.reports import load_lines
 
     columns = _pairs(column, "--column takes OURS=THEIRS, such as image=photo_ref.")
+    if ignored := [pair.partition("=")[2] for pair in column or () if pair.startswith("ignore=")]:
+        columns["ignore"] = ",".join(ignored)
     events = _pairs(event, "--event takes THEIRS=OURS, such as purchase=favorite.")
     with hyperlens.open(home) as collection:
         report = collection.load(

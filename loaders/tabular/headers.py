@@ -1,44 +1,41 @@
-"""Which table a file holds, and which of its columns is which, from their usual names."""
+"""Which of a file's columns is which, from their usual names."""
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
-from graph.errors import InputError
-from loaders.tables import COLUMNS, REQUIRED
+from loaders.checks import WITHHOLDING
+from loaders.tables import COLUMNS
 
 Headers = dict[str, int]  # our column -> the file's, by position
 
-_FILE_NAMES = {
-    "images": "image photos photo pictures",
-    "taggings": "tagging tags",
-    "favorites": "favorite favourites favourite faves favs likes",
-    "friends": "friendships",
-    "follows": "followers following contacts",
-    "memberships": "members",
-    "similar": "similarity similarities",
-}
+IGNORE = "ignore"  # in `columns=`, it lists the headers that are not to be read
+
+# A log may have these beside the columns of `events`. They become its types and targets.
+LOG_COLUMNS = ("rating", "target", "target_type")
 
 # Other names of each column, best first. `photo` stands for `photo_id` too.
 _USER = "user userguid nsid uid member"
 _USUAL = {
-    "image": "photo picture postguid guid",
+    "image": "photo picture postguid guid item movie",
     "user": f"{_USER} tagger follower owner username",
-    "owner": f"{_USER} ownernsid ownerguid photographer author artist username ownername",
-    "lat": "latitude gpslatitude",
-    "lon": "lng long longitude gpslongitude",
+    "owner": f"{_USER} ownernsid ownerguid photographer author artist username ownername "
+    "photographerusername ownerusername",
+    "lat": "latitude gpslatitude locationlatitude photolocationlatitude locationlat geolat",
+    "lon": "lng long longitude gpslongitude locationlongitude photolocationlongitude locationlon "
+    "locationlng geolon geolng",
     "place": "geocluster",
-    "title": "posttitle caption",
-    "tags": "hashtags keywords usertags tag",
+    "title": "posttitle phototitle imagetitle movietitle itemtitle caption photodescription",
+    "description": "desc photodescription imagedescription caption postbody alttext alt "
+    "aidescription altdescription",
+    "tags": "hashtags keywords usertags tag genres genre",
     "tag": "hashtag keyword tags hashtags keywords",
-    "views": "postviewscount viewcount viewscount countviews",
-    "taken": "datetaken takenat datetimeoriginal postcreatedate date datetime timestamp "
-    "dateupload dateuploaded postpublishdate createdat",
-    "url": "imageurl photourl urlm urlz urll urlo",
+    "views": "postviewscount viewcount viewscount countviews statsviews",
+    "taken": "datetaken takenat datetimeoriginal postcreatedate date datetime timestamp",
+    "uploaded": "dateupload dateuploaded uploadedat uploadedon uploaddate uploadtime "
+    "postpublishdate publishedat dateposted postedat submittedat photosubmittedat createdat",
+    "url": "imageurl photoimageurl photourl urlm urlz urll urlo",
     "path": "filepath file filename",
     "license": "licence",
-    "public": "ispublic visibility privacy private isprivate",
-    "hidden": "ishidden",
     "friend": "contact other",
     "followed": "followee follows following contact",
     "other": "otherimage otherphoto similar neighbour neighbor",
@@ -47,73 +44,86 @@ _USUAL = {
     "vector": "embedding",
     "name": "displayname realname username groupname",
 }
+_IN_LOGS = {
+    "user": f"{_USER} actor visitor viewer rater reviewer follower blocker muter username "
+    "anonymoususer owner",
+    "other": "otheruser targetuser followed followeduser followee following blocked blockeduser "
+    "muted muteduser friend contact",
+    "image": "photo picture postguid guid movie targetimage targetphoto",
+    "target": "item object entity contentid",
+    "target_type": "objecttype itemtype entitytype",
+    "tag": "hashtag keyword",
+    "weight": "count views viewcount score",
+    "at": f"{_USUAL['at']} eventtime eventts ts created when",
+    "rating": "ratings stars starrating userrating ratingvalue",
+}
+# These take no `id` after them, because an `event_id` only numbers the rows.
+_TYPE = (
+    "eventtype eventname actiontype interactiontype activitytype behaviortype behaviourtype "
+    "feedbacktype reactiontype conversiontype action event interaction behavior behaviour "
+    "reaction type activity feedback verb kind eventtypeid typeid"
+)
+_LOG_TIME = re.compile(
+    r"(?!upload|delet).*(ed(at|on)|timestamp(ms|utc)?)|(event|action)date(time)?"
+)
 _KEYS = {"images": "image", "embeddings": "image", "users": "user", "groups": "group"}
 
 
 def plain(header: str) -> str:
-    return re.sub(r"[\W_]", "", header.casefold())
+    """A header without case, marks and the type that RecBole puts after it."""
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", header.casefold())
 
 
-def _spellings(column: str) -> list[str]:
-    usual = [plain(column), *_USUAL.get(column, "").split()]
-    return [form for word in usual for form in (word, f"{word}id")]
+def columns_of(name: str) -> list[str]:
+    """The columns that a file may hold for the table `name`, apart from privacy flags."""
+    ours = [column for column in COLUMNS[name] if column not in WITHHOLDING]
+    return [*ours, *LOG_COLUMNS] if name == "events" else ours
+
+
+def _spellings(name: str, column: str) -> list[str]:
+    if column == "type":
+        return _TYPE.split()
+    others = (_IN_LOGS if name == "events" else _USUAL).get(column, "").split()
+    endings = ("",) if column == "rating" else ("", "id")
+    spellings = [word + ending for word in (plain(column), *others) for ending in endings]
+    # In a table of photos, a bare `id` says more than a `guid`, but less than a `photo_id`.
+    spellings[6:6] = ["id"] * (_KEYS.get(name) == column)
+    return spellings
 
 
 def known_names(chosen: Mapping[str, str]) -> set[str]:
     """Every header that some table would use, in its plain form."""
-    usual = (name for columns in COLUMNS.values() for c in columns for name in _spellings(c))
-    return {"id", *usual, *map(plain, chosen.values())} - {""}
+    usual = (word for name in COLUMNS for c in columns_of(name) for word in _spellings(name, c))
+    return {*usual, *map(plain, WITHHOLDING), *map(plain, chosen.values())} - {""}
+
+
+def ignored(chosen: Mapping[str, str]) -> list[str]:
+    return [header for header in chosen.get(IGNORE, "").split(",") if header.strip()]
+
+
+def free_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
+    """The position of each plain header that the user has neither assigned nor ignored."""
+    taken = {"", *map(plain, [*chosen.values(), *ignored(chosen)])}
+    return {
+        key: at for at, key in reversed(list(enumerate(map(plain, header)))) if key not in taken
+    }
 
 
 def match(name: str, header: Sequence[str], chosen: Mapping[str, str]) -> Headers:
     """The columns of the table `name` that `header` has. Those `chosen` by the user come first."""
-    free = {plain(cell): at for at, cell in reversed(list(enumerate(header))) if plain(cell)}
-    found = {c: free.pop(key) for c in COLUMNS[name] if (key := plain(chosen.get(c, ""))) in free}
-    for column in COLUMNS[name]:
-        spellings = _spellings(column)
-        # In a table of photos, a bare `id` says more than a `guid`, but less than a `photo_id`.
-        spellings[6:6] = ["id"] * (_KEYS.get(name) == column)
+    columns, keys = columns_of(name), [plain(cell) for cell in header]
+    own = {c: chosen[c] for c in chosen if c in (*COLUMNS[name], *columns, IGNORE)}
+    found = {c: keys.index(key) for c in columns if (key := plain(own.get(c, ""))) and key in keys}
+    free = free_columns(header, own)
+    for column in columns:
+        spellings = _spellings(name, column)
+        if name == "events" and column == "at":
+            spellings += [key for key in keys if _LOG_TIME.fullmatch(key)]
         best = next((spelling for spelling in spellings if spelling in free), None)
         if best and column not in found and chosen.get(column) != "":
             found[column] = free.pop(best)
+    # A table with one date gives its best guess at when a photo was taken. One that uses our
+    # own name `uploaded` would have said `taken` if it meant it.
+    if "uploaded" in found and keys[found["uploaded"]] != "uploaded" and chosen.get("taken") != "":
+        found.setdefault("taken", found["uploaded"])
     return found
-
-
-def named_table(path: Path) -> str | None:
-    """The table that a file's name stands for, as `Favourites (2).csv` does for favorites."""
-    words = re.findall(r"[a-z]+", path.name.split(".")[0].casefold())
-    tables = [n for w in words for n in COLUMNS if w == n or w in _FILE_NAMES.get(n, "").split()]
-    return tables[-1] if tables else None
-
-
-def identify(path: Path, header: Sequence[str], chosen: Mapping[str, str]) -> tuple[str, Headers]:
-    """The table that a file holds, by its name or else by its columns."""
-    matches = {name: match(name, header, chosen) for name in COLUMNS}
-    whole = {name: found for name, found in matches.items() if found.keys() >= set(REQUIRED[name])}
-    name = named_table(path)
-    is_outright = name == path.name.split(".")[0].casefold()
-    fits = {n: _fit(found, header, chosen) for n, found in whole.items() if len(found) > 1}
-    best = [n for n in fits if fits[n] == max(fits.values())]
-    if not is_outright and best and (name not in whole or len(whole[name]) < len(whole[best[0]])):
-        if len(best) > 1 and best != ["images", "taggings"]:
-            choices = " or ".join(f"{table}{''.join(path.suffixes[-1:])}" for table in best)
-            raise InputError(f"{path} could hold {' or '.join(best)}. Name it {choices}.")
-        name = best[0]
-    if name is None or name not in whole:
-        name = name or max(matches, key=lambda n: len(matches[n]))
-        missing = next((c for c in REQUIRED[name] if c not in matches[name]), None)
-        columns = ", ".join(repr(cell[:40]) for cell in header[:20])
-        raise InputError(
-            f"{path} has no column for {missing or 'anything but an id'}: its header is {columns}. "
-            f"Name one with --column {missing or 'COLUMN'}=HEADER, and call the file after its "
-            f"table ({', '.join(COLUMNS)})."
-        )
-    for at in whole[name].values():
-        if [plain(cell) for cell in header].count(plain(header[at])) > 1:
-            raise InputError(f"{path} has two columns called {header[at]!r}. Rename or remove one.")
-    return name, whole[name]
-
-
-def _fit(found: Headers, header: Sequence[str], chosen: Mapping[str, str]) -> tuple[int, int]:
-    """How many columns a table explains, and how many of them go by its own names."""
-    return len(found), sum(c in chosen or plain(header[at]) == c for c, at in found.items())

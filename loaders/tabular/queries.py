@@ -7,7 +7,7 @@ import polars as pl
 
 from graph.errors import InputError
 from loaders.tables import ReadOptions
-from loaders.tabular.files import FORMATS, suffix
+from loaders.tabular.files import read_sheets
 from loaders.tabular.values import literal_lists
 
 
@@ -18,9 +18,10 @@ def read_cells(path: Path, expected: Iterable[str] = ()) -> pl.DataFrame:
     """
     options = ReadOptions(columns={name: name for name in expected})
     try:
-        sheet = FORMATS.get(suffix(path), FORMATS[".csv"])(path, options)
+        sheets = read_sheets(path, options)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    sheet = max(sheets, key=lambda sheet: bool(sheet.header) and not sheet.is_hidden)
     if sheet.bad_rows:
         raise InputError(f"{sheet.bad_rows[0]}.")
     columns = {name.strip().lower(): sheet.column(at) for at, name in enumerate(sheet.header)}

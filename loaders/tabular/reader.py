@@ -8,161 +8,146 @@ import polars as pl
 
 from graph.errors import InputError
 from graph.progress import step
-from graph.snapshot import TIME
 from loaders import manifest
-from loaders.checks import checked
-from loaders.tables import COLUMNS, KINDS, BadRow, ReadOptions, Tables
-from loaders.tabular import dates, values
-from loaders.tabular.files import FORMATS, suffix
-from loaders.tabular.headers import Headers, identify, named_table, plain
-from loaders.tabular.sheet import Sheet, text_of
+from loaders.checks import WITHHOLDING, checked, still_withheld
+from loaders.tables import COLUMNS, BadRow, ReadOptions, Tables, table
+from loaders.tabular import events, files, privacy
+from loaders.tabular.columns import parse
+from loaders.tabular.headers import IGNORE, LOG_COLUMNS, Headers, ignored, plain
+from loaders.tabular.identify import (
+    VAGUE_NAMES,
+    UnknownTableError,
+    identify,
+    named_table,
+    table_word,
+)
+from loaders.tabular.sheet import Sheet
 
 
 def recognises(path: Path) -> bool:
-    if path.is_dir():
-        return (path / manifest.FILE).is_file() or any(map(named_table, table_files(path)))
-    return suffix(path) in FORMATS
+    if not path.is_dir():
+        return files.suffix(path) in files.FORMATS
+    return (path / manifest.FILE).is_file() or any(map(_makes_a_collection, table_files(path)))
 
 
 def table_files(folder: Path) -> list[Path]:
-    files = (f for f in folder.iterdir() if f.is_file() and not f.name.startswith((".", "~")))
-    return sorted(f for f in files if suffix(f) in FORMATS and suffix(f) != ".txt")
+    found = (f for f in folder.iterdir() if f.is_file() and not f.name.startswith((".", "~")))
+    return sorted(file for file in found if files.is_table(file))
+
+
+def _makes_a_collection(file: Path) -> bool:
+    """Whether a folder with this file is one of tables, even if it has photos too."""
+    title = files.title(file)
+    word = table_word(title)
+    is_plain = word == title.casefold() or files.suffix(file) not in files.DOCUMENTS
+    return bool(word) and word not in VAGUE_NAMES and is_plain
 
 
 def read(paths: Sequence[Path], options: ReadOptions) -> Tables:
     _check(options)
-    parts, files, headers = [], [], set()
+    parts, chosen, headers = [], [], set()
     for path in paths:
-        found = table_files(path) if path.is_dir() else [path]
-        named = [file for file in found if file == path or named_table(file)]
-        others = sorted({*found} - {*named, path / manifest.VERTICES_FILE})
-        unread = tuple(f"{file}: not named after a table" for file in others)
+        found = dict.fromkeys([path], "") if path.is_file() else _reasons_to_pass_over(path)
+        unread = tuple(f"{file}: {why}" for file, why in found.items() if why)
         parts.append(Tables(passed_over=unread, saved=manifest.read(path)))
-        files += named
-    with step("Reading tables", sum(file.stat().st_size for file in files)) as advance:
-        for file in files:
-            sheet = FORMATS[suffix(file)](file, options)
-            if not sheet.header and not sheet.bad_rows and file in paths:
-                raise InputError(f"{file} is empty.")
-            parts.append(_read_sheet(file, sheet, options))
-            headers |= {plain(cell) for cell in sheet.header}
+        chosen += [file for file, why in found.items() if not why]
+    with step("Reading tables", sum(file.stat().st_size for file in chosen)) as advance:
+        for file in chosen:
+            sheets = files.read_sheets(file, options)
+            parts += _read_file(file, sheets, options, was_named=file in paths)
+            headers |= {plain(cell) for sheet in sheets for cell in sheet.header}
             advance(file.stat().st_size)
-    for column, header in options.columns.items():
-        if header and plain(header) not in headers:
-            raise InputError(f"--column {column}={header}: no table has a column {header!r}.")
-    return Tables.joined(parts)
+    for column, given in options.columns.items():
+        for header in ignored(options.columns) if column == IGNORE else [given]:
+            if header and plain(header) not in headers:
+                raise InputError(f"`columns=` {column}={given}: no table has a column {header!r}.")
+    cleared = frozenset(column for column, header in options.columns.items() if not header)
+    return replace(Tables.joined(parts), cleared=cleared)
 
 
 def _check(options: ReadOptions) -> None:
-    known = {column: None for columns in COLUMNS.values() for column in columns}
+    ours = (column for columns in COLUMNS.values() for column in columns)
+    known = dict.fromkeys([*ours, *LOG_COLUMNS, IGNORE])
     for column in options.columns.keys() - known:
-        raise InputError(f"--column: {column!r} is none of {', '.join(known)}.")
+        raise InputError(f"`columns=`: {column!r} is none of {', '.join(known)}.")
     if options.date_order not in (None, "dmy", "mdy"):
-        raise InputError("--date-order is dmy or mdy.")
+        raise InputError("`date_order=` is dmy or mdy.")
+    events.check_options(options)
 
 
-def _read_sheet(path: Path, sheet: Sheet, options: ReadOptions) -> Tables:
-    if sheet.header:
-        name, found = identify(path, sheet.header, options.columns)
-        try:
-            rows, notes = _parse(path, sheet, name, found, options)
-        except pl.exceptions.InvalidOperationError as error:
-            raise InputError(
-                f"{path} has a column of a type that cannot be read: {error}"
-            ) from None
-        note = f"{path}: {rows.height:,} rows of {name}: {notes}"
-        tables = checked(
-            Tables({name: rows}, (note,), (), sheet.bad_rows), path, skip_bad_rows=True
-        )
-    else:
-        tables = Tables(passed_over=(f"{path}: empty",), bad_rows=sheet.bad_rows)
-    bad = sorted(tables.bad_rows, key=lambda row: row.line or 0)
-    if bad and options.skip_bad_rows and suffix(path) != ".parquet":
-        lines = text_of(path, options.encoding).split("\n")
-        bad = [BadRow(path, line, cause, lines[(line or 1) - 1]) for _, line, cause, _ in bad]
-    return replace(tables, bad_rows=tuple(bad))
+def _reasons_to_pass_over(folder: Path) -> dict[Path, str]:
+    """Each table in a folder, and why it is not read, or no text if it is."""
+    found = [file for file in table_files(folder) if file.name != manifest.VERTICES_FILE]
+    plain_files = {files.title(f): f for f in found if files.suffix(f) not in files.DOCUMENTS}
+    reasons = {}
+    for file in found:
+        title = files.title(file)
+        if files.suffix(file) in files.DOCUMENTS and title in plain_files:
+            reasons[file] = f"{plain_files[title].name} is read in its place"
+        else:
+            reasons[file] = "" if named_table(title) else "not named after a table"
+    return reasons
 
 
-def _parse(
-    path: Path, sheet: Sheet, name: str, found: Headers, options: ReadOptions
-) -> tuple[pl.DataFrame, str]:
-    """The rows with their `line` and any `fault`, and in words how each column was read."""
-    headers = {column: sheet.header[at] for column, at in found.items()}
-    cells = pl.DataFrame({"line": sheet.lines} | {c: sheet.column(at) for c, at in found.items()})
-    texts = [column for column in found if cells[column].dtype == pl.String]
-    if len(texts) > 1:  # files that were joined end to end repeat their header
-        cells = cells.filter(~pl.all_horizontal(pl.col(c).eq_missing(headers[c]) for c in texts))
-    rows = cells.select("line", fault=pl.lit(None, pl.String))
-    notes = []
-    for column, header in headers.items():
-        given, dtype = cells[column], COLUMNS[name][column]
-        if column == "tag" and plain(header).endswith(("tags", "keywords")):
-            dtype = pl.List(pl.String)
-        if given.dtype != pl.String and not isinstance(dtype, pl.List):
-            raise InputError(
-                f"{path}: the column {header!r} holds lists, and {column} is one value."
-            )
-        given = _without_blanks(given, dtype)
-        value, how, expected = _convert(column, header, given, dtype, options)
-        if value.count() < given.count():
-            fault = f"{header} is '" + given.str.head(60) + f"', which is not {expected}"
-            rows = rows.with_columns(
-                pl.col("fault").fill_null(fault.set(value.is_not_null(), None))
-            )
-            if column == "public":  # in doubt, an image is private
-                value = value.set(value.is_null() & given.is_not_null(), False)
-        rows = rows.with_columns(value.alias(column))
-        notes.append((column if header == column else f"{column} from {header}") + how)
-    unused = [cell for at, cell in enumerate(sheet.header) if cell and at not in found.values()]
-    remarks = ", ".join(notes) + (f"; not used: {', '.join(unused)}" if unused else "")
-    if "tag" in found and rows["tag"].dtype != pl.String:
-        rows = rows.explode("tag").filter(pl.col("tag").ne_missing(""))
-    if "path" in found:
-        folder = path.resolve().parent
-        paths = [file and str(folder / file) for file in rows["path"].to_list()]
-        rows = rows.with_columns(path=pl.Series(paths, dtype=pl.String))
-    return rows, remarks
+def _read_file(
+    path: Path, sheets: Sequence[Sheet], options: ReadOptions, was_named: bool
+) -> list[Tables]:
+    """The tables in a file. Beside one that fits, a sheet of notes is passed over."""
+    filled = [sheet for sheet in sheets if sheet.header]
+    if not filled:
+        bad = tuple(row for sheet in sheets for row in _located(sheet, sheet.bad_rows))
+        if was_named and not bad:
+            raise InputError(f"{path} is empty.")
+        return [Tables(passed_over=(f"{path}: empty",), bad_rows=bad)]
+    parts, errors, own = [], [], files.title(path)
+    for sheet in filled:
+        is_named = bool(named_table(sheet.title)) and (len(filled) > 1 or not named_table(own))
+        if sheet.is_hidden and not is_named:
+            parts.append(Tables(passed_over=(f"{sheet.source}: a hidden sheet",)))
+            continue
+        for title in [sheet.title] if is_named else [own, ""][: len(filled)]:
+            try:
+                name, found = identify(sheet, title, options.columns)
+            except UnknownTableError as error:
+                if is_named and table_word(title) not in VAGUE_NAMES:
+                    raise
+                errors.append(error)
+            else:
+                parts.append(_read_sheet(path, sheet, name, found, table_word(title), options))
+                break
+        else:
+            parts.append(Tables(passed_over=(f"{sheet.source}: its columns fit no table",)))
+    is_needed = was_named or table_word(own) not in VAGUE_NAMES
+    if errors and is_needed and not any(part.frames for part in parts):
+        raise errors[0]
+    return parts
 
 
-def _without_blanks(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
-    if cells.dtype != pl.String:
-        return cells
-    if dtype in (pl.String, pl.List(pl.String)):
-        return cells.set(cells == "", None)
-    is_blank = cells.str.strip_chars().str.to_lowercase().is_in(values.BLANKS)
-    return cells.set(
-        is_blank | cells.str.contains(dates.UNKNOWN) if dtype == TIME else is_blank, None
-    )
+def _read_sheet(
+    path: Path, sheet: Sheet, name: str, found: Headers, word: str, options: ReadOptions
+) -> Tables:
+    try:
+        rows, notes = parse(path.resolve().parent, sheet, name, found, word, options)
+    except pl.exceptions.InvalidOperationError as error:
+        raise InputError(f"{path} has a column of a type that cannot be read: {error}") from None
+    note = f"{sheet.source}: {rows.height:,} rows of {name}: {notes}"
+    frames = {name: rows}
+    if name == "events" and (is_tagging := rows["type"] == "tag").any():
+        frames = {name: rows.remove(is_tagging), "taggings": rows.filter(is_tagging)}
+    tables = checked(Tables(frames, (note,), (), sheet.bad_rows), sheet.source, skip_bad_rows=True)
+    if name == "images" and sheet.misshapen:
+        flags = privacy.privacy_columns(sheet.header, options.columns)
+        doubts = list(privacy.doubts(sheet, found["image"], flags))
+        schema = {column: COLUMNS[name][column] for column in ("image", *WITHHOLDING)}
+        withheld = still_withheld(table(name, pl.DataFrame(doubts, schema=schema)))
+        tables = replace(tables, frames={name: pl.concat([tables.frames[name], withheld])})
+    return replace(tables, bad_rows=_located(sheet, tables.bad_rows))
 
 
-def _convert(
-    column: str, header: str, cells: pl.Series, dtype: pl.DataType, options: ReadOptions
-) -> tuple[pl.Series, str, str]:
-    """A column's values, a remark on how they were read, and what a cell has to be."""
-    if dtype == pl.String:
-        is_numeral = column in KINDS and cells.str.ends_with(".0").all() and cells.count()
-        return cells, " (ids are text, so their .0 stays)" if is_numeral else "", ""
-    if column == "members":
-        return values.listed(cells, ";"), "", ""
-    if column == "vector":
-        return values.vector(cells), "", ""
-    if dtype == pl.List(pl.String):
-        separator = options.tag_separator or values.tag_separator(cells)
-        is_split = cells.dtype == pl.String and not cells.str.starts_with("[").all()
-        how = f" (split at {separator or ';|,'!r})" if is_split else ""
-        return values.listed(cells, separator), how, ""
-    if dtype == TIME:
-        order = options.date_order or dates.order_of(cells)
-        fix = "" if order else ", or does not tell day from month (give --date-order dmy or mdy)"
-        return (
-            dates.times(cells, order),
-            f" ({order})" if order else "",
-            f"a date like 2010-05-07{fix}",
-        )
-    if dtype == pl.Boolean:
-        return values.flag(cells, plain(header)), "", "true or false"
-    if dtype == pl.Int64:
-        return values.count(cells), "", "a whole number"
-    if column in ("lat", "lon"):
-        return values.degrees(cells), "", "a number of degrees, such as 51.05"
-    return values.decimal(cells), "", "a number that reads one way only, such as 1234 or 1.234"
+def _located(sheet: Sheet, rows: Sequence[BadRow]) -> tuple[BadRow, ...]:
+    """Bad rows in their order, each with its text as the file has it."""
+    rows = sorted(rows, key=lambda row: row.line or 0)
+    if sheet.unit != "line":
+        return tuple(r._replace(file=f"{r.file}, {sheet.unit} {r.line}", line=None) for r in rows)
+    lines = sheet.text().split("\n") if rows else []
+    return tuple(row._replace(text=lines[(row.line or 1) - 1]) for row in rows)

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,30 +17,40 @@ _LARGEST_GROWTH = 200  # of a gzip file as it is unzipped
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
+    """A table as its file has it."""
+
+    source: str  # as messages name it
     header: list[str]
     lines: pl.Series  # where each row begins
     column: Callable[[int], pl.Series]  # text, or lists if the format has them
     bad_rows: tuple[BadRow, ...] = ()
+    misshapen: Sequence[Sequence[str | None]] = ()  # the cells of bad rows, as far as they show
+    text: Callable[[], str] = str  # of the whole file, if it has lines
+    unit: str = "line"  # what `lines` count
+    title: str = ""  # in a file of several tables
+    is_hidden: bool = False
 
 
-def text_of(path: Path, encoding: str) -> str:
+def text_of(
+    path: Path, encoding: str, longest_row: int = LONGEST_ROW, largest: int = LARGEST_TEXT
+) -> str:
     """The file's text, unzipped if need be, with plain line ends."""
     try:
-        text = b"".join(_chunks(path)).decode(encoding)
+        text = b"".join(_chunks(path, longest_row, largest)).decode(encoding)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{path}, line {line}: this is not {encoding} text. Name its encoding, as in "
-            "--encoding cp1252 or --encoding utf-16."
+            "`encoding=` cp1252 or `encoding=` utf-16."
         ) from None
     except (LookupError, UnicodeError) as error:
-        raise InputError(f"--encoding {encoding} cannot be used: {error}.") from None
+        raise InputError(f"`encoding=` {encoding} cannot be used: {error}.") from None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} is not a whole gzip file ({error}). Copy it again.") from None
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
+def _chunks(path: Path, longest_row: int, largest: int) -> Iterator[bytes]:
     size = lines = row = 0
     is_zipped = path.suffix.casefold() == ".gz"
     stored = path.stat().st_size
@@ -49,10 +59,11 @@ def _chunks(path: Path) -> Iterator[bytes]:
             end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
             row = row + len(chunk) if end < 0 else len(chunk) - end
             size, lines = size + len(chunk), lines + chunk.count(b"\n")
-            if row > LONGEST_ROW:
+            if max(size, stored) > largest:
+                limit = f"{largest // 2**30} GB"
+                raise InputError(f"{path} is over the limit of {limit}. Load it in parts.")
+            if row > longest_row:
                 raise InputError(f"{path}, line {lines + 1}: the row is over the limit of 2 MB.")
-            if max(size, stored) > LARGEST_TEXT:
-                raise InputError(f"{path} is over the limit of 4 GB. Load it in parts.")
             if is_zipped and size > max(stored * _LARGEST_GROWTH, 8 * LONGEST_ROW):
                 raise InputError(f"{path} grows over the limit of 200 times. Unzip it yourself.")
             yield chunk

@@ -1,4 +1,4 @@
-"""Reads numbers, flags and lists as people write them. What cannot be read becomes null."""
+"""Reads numbers and lists as people write them. What cannot be read becomes null."""
 
 import ast
 import json
@@ -8,12 +8,15 @@ import polars as pl
 # What stands for no value, in any column but one of text.
 BLANKS = ["", "-", "–", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "nil", "\\n", "<na>"]
 
-_FLAGS = {
+FLAGS = {
     **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "wahr", "ja", "vrai", "oui"], True),
     **dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "falsch", "nein", "faux", "non"], False),
 }
-_AUDIENCES = {"public": True, **dict.fromkeys(["private", "friends", "family"], False)}
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(%s\d{3})+(%s\d*)?$"
+
+
+def without_blanks(cells: pl.Series) -> pl.Series:
+    return cells.set(cells.str.strip_chars().str.to_lowercase().is_in(BLANKS), None)
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
@@ -60,15 +63,6 @@ def decimal(cells: pl.Series) -> pl.Series:
     elif (text.str.contains(r"\.|,.*,") & ~with_points).any():
         text = text.str.replace_all(",", "")
     return text.cast(pl.Float64, strict=False)
-
-
-def flag(cells: pl.Series, header: str) -> pl.Series:
-    lower = cells.str.strip_chars().str.to_lowercase()
-    value = lower.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
-    audience = lower.replace_strict(_AUDIENCES, default=None, return_dtype=pl.Boolean)
-    if header in ("privacy", "visibility"):
-        return audience  # a number there could mean either
-    return (~value if header in ("private", "isprivate") else value).fill_null(audience)
 
 
 def vector(cells: pl.Series) -> pl.Series:

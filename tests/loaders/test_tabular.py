@@ -81,17 +81,85 @@ def test_parquet_types_are_read_as_what_they_mean(tmp_path):
         "17.5.2010 13:30",
         "May 17th, 2010 1:30 pm",
         "Mon, 17 May 2010 09:30:00 -0400",
+        "Mon, 17 May 2010 09:30:00 EDT",
+        "Mon, 17 May 2010 14:30:00 +0100 (BST)",
+        "1274103000000000",
+        "1274103000000000000",
+        "1.274103E+18",
+        "20100517T133000Z",
+        "20100517133000",
+        "17/May/2010:15:30:00 +0200",
+        "2010-05-17 13:30:00 +0000 UTC",
+        "2010-05-17 19:00:00.000000001 +0530 IST m=+0.000012",
+        "2010-05-17 10:30:00 -0300 -03",
+        "Monday, 17-May-10 13:30:00 GMT",
+        "Mon May 17 13:30:00 2010",
+        "Mon May 17 15:30:00 CEST 2010",
+        "Mon May 17 21:30:00 GMT+08:00 2010",
+        "Mon May 17 13:30:00 +0000 2010",
+        "2010-05-17T15:30+02:00[Europe/Paris]",
+        "May 17, 2010, 1:30:00\u202fPM",
+        "Monday, May 17, 2010 at 6:30:00 AM PDT",
+        "Mon May 17 2010 15:30:00 GMT+0200 (Central European Summer Time)",
+        "5/17/2010, 1:30:00 p.m.",
+        "2010-05-17 15:30:00+02",
+        "Mon May 17 06:30:00.00 2010 PDT",
+        "2010-05-17 15:30:00 Europe/Berlin",
+        "2010-05-17 13:30:00,000",
+        "2010-05-17T15:30:00.0000000+02:00",
+        "5/17/2010 3:30:00 PM +02:00",
+        "/Date(1274103000000+0200)/",
+        "634096998000000000",
     ],
 )
 def test_dates(column, cell):
     assert column("datetaken", cell, "0000-00-00 00:00:00") == [datetime(2010, 5, 17, 13, 30), None]
 
 
+@pytest.mark.parametrize(
+    ("cell", "advice"),
+    [
+        ("Mon May 17 21:30:00 CST 2010", "zone CST.*offset"),
+        ("2010-05-17 19:00:00 IST", "zone IST.*offset"),
+        ("40305", "spreadsheet"),
+        ("yesterday", "Write it like"),
+        ("2010-02-30", "Write it like"),
+    ],
+)
+def test_a_time_that_cannot_be_read_gets_advice_that_fits(column, cell, advice):
+    with pytest.raises(InputError, match=advice) as error:
+        column("taken", cell)
+    assert "date_order" not in str(error.value)
+
+
+def test_descriptions_and_upload_dates(parse):
+    def read_as(header, row, *columns):
+        return parse(f"id,{header}\n1,{row}").frames["images"].select(columns).row(0)
+
+    assert read_as("caption", "a", "title", "description") == ("a", None)
+    assert read_as("title,caption", "a,b", "title", "description") == ("a", "b")
+    may, june = datetime(2010, 5, 1), datetime(2010, 6, 1)
+    assert read_as("dateupload", june, "taken", "uploaded") == (june, june)
+    assert read_as("uploaded_at,datetaken", f"{june},{may}", "taken", "uploaded") == (may, june)
+    assert read_as("uploaded", june, "taken", "uploaded") == (None, june)
+
+
+def test_flickrs_place_id_is_not_a_place(parse):
+    def place(text, **options):
+        return parse(text, **options).frames["images"]["place"][0]
+
+    assert place("id,place_id\n1,V1cyfplQUL9eRxB8ew") is None
+    assert place("id,place_id,woeid\n1,abc,638242") is None
+    assert place("id,place_id\n1,harbour") == "harbour"
+    assert place("id,place_id,woeid\n1,abc,638242", columns={"place": "place_id"}) == "abc"
+    assert parse("id,place\n1,a", columns={"place": ""}).cleared == {"place"}
+
+
 def test_the_column_or_an_option_settles_day_and_month(column):
     assert column("taken", "01/02/2024", "13/02/2024")[0] == datetime(2024, 2, 1)
     assert column("taken", "01/02/2024", "02/13/2024")[0] == datetime(2024, 1, 2)
     assert column("taken", "01/02/2024", date_order="mdy") == [datetime(2024, 1, 2)]
-    with pytest.raises(InputError, match=r"line 2.*01/02/2024.*--date-order"):
+    with pytest.raises(InputError, match=r"line 2.*01/02/2024.*`date_order=`"):
         column("taken", "01/02/2024")
 
 
@@ -137,7 +205,7 @@ def test_a_file_is_known_by_its_name_or_its_columns(parse, name, header, table):
 
 def test_other_headers_and_encodings_take_an_option_and_are_reported(parse):
     text = "photo_ref;Künstler;id;extra\n1;zoë;2;3".encode("cp1252")
-    with pytest.raises(InputError, match=r"line 1.*--encoding"):
+    with pytest.raises(InputError, match=r"line 1.*`encoding=`"):
         parse(text)
     tables = parse(text, encoding="cp1252", columns={"image": "photo_ref", "owner": "künstler"})
     assert tables.frames["images"].select("image", "owner").rows() == [("1", "zoë")]
@@ -160,15 +228,17 @@ def test_other_headers_and_encodings_take_an_option_and_are_reported(parse):
         ("images.csv", "image,public\n1,maybe", "line 2: public is 'maybe'"),
         ("images.csv", "image,owner,views\n1,a,2\nTotal,,2", "line 3: it is a total"),
         ("images.csv", "image,taken\n1,40305", "line 2: taken is '40305'"),
-        ("images.csv", "ref,title\n1,a", "--column image=HEADER"),
+        ("images.csv", "ref,title\n1,a", "`columns=` image=HEADER"),
         ("images.csv", "image,lat,lat\n1,2,3", "two columns"),
+        ("images.csv", "image\n5.31235E+11", "line 2: .*a spreadsheet has rounded"),
         ("images.csv", "", "is empty"),
         ("images.csv", "image\n" + "x" * 3_000_000, "line 2.*limit of 2 MB"),
         ("images.csv.gz", gzip.compress(b"image\n1\n2")[:-9], "not a whole gzip"),
         ("images.jsonl", '{"image": "1"}\n{"image": }', "line 2: it is not valid JSON"),
         ("images.jsonl", '{"image": "\\ud800"}', "line 1: it is not valid JSON"),
         ("images.parquet", "image\n1", "not a whole Parquet"),
-        ("images.xlsx", "PK", "not a source"),
+        ("images.xlsx", "PK", "not a whole .xlsx"),
+        ("images.ods", "PK", "not a source"),
         ("dump.csv", "user_id,photo_id\n1,2", "could hold images or favorites"),
         ("favorites.csv", "1,2\n3,4", "no column for user"),
         ("favorites.csv", "user,image,weight\n1,2,-1", "line 2: weight -1"),
