@@ -112,13 +112,17 @@ def saved(request, tmp_path):
     return save
 
 
+def read_placed(sources):
+    return read(sources, ReadOptions(include_positions=True))
+
+
 def by_title(snapshot):
     return {image["title"]: image for image in vertices(snapshot, "image").values()}
 
 
 def test_a_photo_arrives_whole_and_loading_it_again_changes_nothing(saved):
     title = '=1+1 <script> "it\'s" `a` [red], Köln'
-    tables = read(saved(Photo(title, -33.5, -70.75, ("elbe", "old town"))))
+    tables = read_placed(saved(Photo(title, -33.5, -70.75, ("elbe", "old town"))))
     assert all(rows.schema == COLUMNS[name] for name, rows in tables.frames.items())
     assert tables.notes
     snapshot = merge(Snapshot(), tables)
@@ -133,19 +137,19 @@ def test_a_photo_arrives_whole_and_loading_it_again_changes_nothing(saved):
 
 def test_tags_keep_every_script(saved):
     first = Photo(tags=("東京", "Москва", "🌅", "2019", "K\u00f6ln", "Straße"))
-    snapshot = merge(Snapshot(), read(saved(first, Photo(tags=("Ko\u0308ln", "STRASSE!")))))
+    snapshot = merge(Snapshot(), read_placed(saved(first, Photo(tags=("Ko\u0308ln", "STRASSE!")))))
     assert set(vertices(snapshot, "tag")) == {"東京", "москва", "🌅", "2019", "köln", "strasse"}
 
 
 def test_only_0_0_is_no_position(saved):
     photos = Photo("none", 0.0, 0.0), Photo("Greenwich", 51.5, 0.0), Photo("equator", 0.0, 32.5)
-    images = by_title(merge(Snapshot(), read(saved(*photos))))
+    images = by_title(merge(Snapshot(), read_placed(saved(*photos))))
     positions = {title: (image["lat"], image["lon"]) for title, image in images.items()}
     assert positions == {"none": (None, None), "Greenwich": (51.5, 0), "equator": (0, 32.5)}
 
 
 def test_a_place_spans_the_date_line(saved):
-    snapshot = merge(Snapshot(), read(saved(Photo(lon=179.999), Photo(lon=-179.999))))
+    snapshot = merge(Snapshot(), read_placed(saved(Photo(lon=179.999), Photo(lon=-179.999))))
     assert [len(images) for images in clusters(snapshot).values()] == [2]
     (place,) = vertices(snapshot, "geocluster").values()
     assert abs(place["lon"]) == pytest.approx(180)
