@@ -32,6 +32,8 @@ def parse(
         header = headers.get(column) or headers.get("target", column)
         value, how, fault = _read(column, header, cells[column], COLUMNS[name][column], options)
         rows = rows.with_columns(value.alias(column), pl.col("fault").fill_null(fault))
+        if column in KINDS and column != "tag" and not sheet.is_exact:
+            rows = _with_spoiled_ids(rows, value, header)
         if column in headers:
             notes.append(_origin(column, header) + how)
     notes += [_origin(column, headers[column]) for column in LOG_COLUMNS if column in headers]
@@ -86,6 +88,14 @@ def _fault(header: str, unread: pl.Series, why: str | pl.Series) -> pl.Series:
     return f"{header} is '" + unread.str.head(80) + "', which " + why
 
 
+def _with_spoiled_ids(rows: pl.DataFrame, ids: pl.Series, header: str) -> pl.DataFrame:
+    if not (is_spoiled := ids.str.contains(_SPOILED)).any():
+        return rows
+    why = "is an id that a spreadsheet has rounded or lost. Store the ids there as text"
+    fault = _fault(header, ids.set(~is_spoiled, None), why)
+    return rows.with_columns(pl.col("fault").fill_null(fault))
+
+
 def _with_flag(
     rows: pl.DataFrame, cells: pl.Series, column: privacy.PrivacyColumn, header: str
 ) -> pl.DataFrame:
@@ -125,14 +135,8 @@ def _convert(
 ) -> tuple[pl.Series, str, str]:
     """A column's values, a remark on how they were read, and why a cell may not be."""
     if dtype == pl.String:
-        if column not in KINDS or column == "tag":
-            return cells, "", ""
-        is_numeral = cells.str.ends_with(".0").all() and cells.count()
-        return (
-            cells.set(cells.str.contains(_SPOILED), None),
-            " (ids are text, so their .0 stays)" if is_numeral else "",
-            "is an id that a spreadsheet has rounded or lost. Store the ids there as text",
-        )
+        is_numeral = column in KINDS and cells.str.ends_with(".0").all() and cells.count()
+        return cells, " (ids are text, so their .0 stays)" if is_numeral else "", ""
     if column == "members":
         return values.listed(cells, ";"), "", ""
     if column == "vector":

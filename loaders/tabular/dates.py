@@ -29,7 +29,7 @@ _PARTS = (
     r" ?(?:(?<half>[ap])\.?m\b\.?)? ?(?<zone>[a-z]+(?:/[a-z_/-]+)?)? ?"
     r"(?:(?<sign>[+-])(?<hours>\d\d?):?(?<minutes>\d\d)?(?::(?<seconds>\d\d))?(?: \S+)?)?)?$"
 )
-_DAY_AND_MONTH = r"^(?:\pL+,? )?(\d\d?)[/.-](\d\d?)[/.-](?:\d\d|\d{4})\b"
+_DAY_AND_MONTH = r"^(?:\pL+,? )?([0-9]{1,2})[/.-]([0-9]{1,2})[/.-](?:\d\d|\d{4})\b"
 _ORDERS = {"dmy": "%d %m", "mdy": "%m %d"}
 
 # Seconds east of Greenwich. CST, IST, BST and AST are missing because each names several zones.

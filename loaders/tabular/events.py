@@ -184,7 +184,7 @@ def _unknown_types(source: str, counts: Mapping[str, int], unknown: Mapping[str,
         return ", ".join(shown) + f" and {len(types) - _LISTED:,} more" * (len(types) > _LISTED)
 
     known = {text: n for text, n in counts.items() if text not in unknown}
-    first = next(iter(unknown))[:40]
+    first = next((text for text in unknown if re.fullmatch(r"\w{1,40}", text)), "THEIRS")
     return (
         f"{source} has types of event that are not known: {listed(unknown)}. "
         + f"Its other types are {listed(known)}. " * bool(known)

@@ -75,7 +75,7 @@ def _parquet(path: Path, options: ReadOptions) -> list[Sheet]:
         return values.cast(pl.String)
 
     rows = pl.int_range(1, frame.height + 1, eager=True)
-    return [Sheet(str(path), frame.columns, rows, column, unit="row")]
+    return [Sheet(str(path), frame.columns, rows, column, unit="row", is_exact=True)]
 
 
 FORMATS: dict[str, Callable[[Path, ReadOptions], list[Sheet]]] = {

@@ -27,7 +27,7 @@ _FILE_NAMES = {
     "similar": "similarity similarities",
 }
 _TABLE_OF = {word: name for name in COLUMNS for word in (name, *_FILE_NAMES.get(name, "").split())}
-_ONLY_IN_IMAGES = {"lat", "lon", "place", "title", "description", "tags", "url", "path", "license"}
+_ONLY_IN_IMAGES = {*COLUMNS["images"]} - {"image", "owner", "taken", "uploaded"}
 _FLICKR_HEADERS = {"woeid", "farm", "geoiscontact", "datetakengranularity"}
 
 
@@ -39,6 +39,9 @@ def table_word(title: str) -> str:
     """The word in a file's name that stands for a table, as in `Favourites (2)`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).casefold()
     words = re.findall(r"[a-z]+", re.sub(r"\b(not|un|dis)[\W_]+", r"\1", spaced.replace("_", " ")))
+    # A database calls its table `like` or `view_log`, and a browser any file `download`.
+    if words and words[0] != "download" and set(words[1:]) <= {"events", "log", "list", "history"}:
+        words[0] += "s" * (words[0] not in _TABLE_OF)
     known: list[str] = [word for word in words if word in _TABLE_OF]
 
     def precision(word: str) -> tuple[bool, bool, bool]:
@@ -89,11 +92,14 @@ def _is_log(
     share = 0 if named in ("follows", "friends", "taggings") else 0.5
     if "type" in log and events.holds_types(sheet.column(log["type"]), share):
         return True
-    is_owner = plain(sheet.header[log["user"]]).startswith("owner")
+    if named == "events" and (plain(title) in _TABLE_OF or has_feedback):
+        return True
+    is_owner = "user" not in chosen and plain(sheet.header[log["user"]]).startswith("owner")
     if is_owner or not (named == "events" or (named is None and has_feedback)):
         return False
     images = others["images"]
-    if "image" not in images or not images.keys() & _ONLY_IN_IMAGES or plain(title) in _TABLE_OF:
+    telling = _ONLY_IN_IMAGES - {"views"} if named else _ONLY_IN_IMAGES
+    if "image" not in images or not images.keys() & telling:
         return True
     # An image has one owner, so a table that gives it several users says what they did.
     pairs = pl.DataFrame([sheet.column(images["image"]).alias("image")]).with_columns(
@@ -115,7 +121,7 @@ def _best_table(
     best = [table for table, fit in fits.items() if fit == max(fits.values()) and fit[0] > 1]
     is_outright = name == title.casefold()
     if name == "events":  # `photo_views.csv` may still count the views of each image
-        is_outright = not whole.get("images", {}).keys() & {"views", "owner", *_ONLY_IN_IMAGES}
+        is_outright = not whole.get("images", {}).keys() & {"owner", *_ONLY_IN_IMAGES}
     if not is_outright and best and (name not in fits or fits[name][0] < fits[best[0]][0]):
         if len(best) > 1 and best != ["images", "taggings"]:
             choices = " or ".join(best)
@@ -125,7 +131,7 @@ def _best_table(
         return name
     name = name or max(matches, key=lambda table: len(matches[table]))
     needed, found = (
-        (("user", "target"), log) if name == "events" else (REQUIRED[name], matches[name])
+        (("user", "image"), log) if name == "events" else (REQUIRED[name], matches[name])
     )
     missing = next((column for column in needed if column not in found), None)
     columns = ", ".join(repr(cell[:40]) for cell in sheet.header[:20])

@@ -18,6 +18,7 @@ from loaders.tabular.sheet import Sheet, text_of
 Record = dict[str, Any]
 
 LARGEST_DOCUMENT = 2**30  # bytes
+_NAMES = ("raw", "name", "title", "tag", "text", "label", "_content")  # of an object in a list
 _DEPTH = 3  # of the objects that are looked into
 
 # Numbers stay as typed, so that long ids survive.
@@ -54,12 +55,12 @@ def _document(path: Path, text: str) -> list[Sheet]:
         raise InputError(f"{where}: it is not valid JSON ({error.msg}).") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON ({error}).") from None
-    is_record = isinstance(document, dict) and any(
-        isinstance(value, str)
-        and plain(key) in ("id", "image", "imageid", "photoid", "user", "userid")
-        for key, value in document.items()
-    )
-    arrays = [("", [document])] if is_record else list(_arrays(document, "", _DEPTH))
+    arrays = [(key, items) for key, items in _arrays(document, "", _DEPTH) if key != "tags"]
+    if isinstance(document, dict) and not any(items for _, items in arrays):
+        is_record = not known_names({}).isdisjoint(
+            plain(key) for key, value in document.items() if isinstance(value, str)
+        )
+        arrays = [("", [document])] if is_record else arrays
     if not arrays:
         raise InputError(
             f'{path} holds no array of objects, such as [{{"user": "ana", "image": 7}}].'
@@ -125,6 +126,15 @@ def _flat(record: Record, depth: int = _DEPTH) -> Record:
     return flat
 
 
+def _cell(value: Any) -> str | None:
+    if value is None or isinstance(value, str):
+        return value and value.strip()
+    if isinstance(value, list) and value and isinstance(value[0], dict):  # [{"name": "pier"}]
+        name = next((key for key in _NAMES if key in value[0]), None)
+        value = [item.get(name, item) if isinstance(item, dict) else item for item in value]
+    return json.dumps(value)
+
+
 def _sheet(
     source: str, items: Sequence[tuple[int, Any]], bad: list[BadRow], fragments: Sequence[Record]
 ) -> Sheet:
@@ -140,9 +150,7 @@ def _sheet(
     header = list(keys)
 
     def column(i: int) -> pl.Series:
-        values = (record.get(header[i]) for record in records)
-        texts = [v if v is None or isinstance(v, str) else json.dumps(v) for v in values]
-        return pl.Series(texts, dtype=pl.String)
+        return pl.Series([_cell(record.get(header[i])) for record in records], dtype=pl.String)
 
     misshapen = [[fragment.get(key) for key in header] for fragment in fragments]
     return Sheet(source, header, pl.Series(lines, dtype=pl.Int64), column, tuple(bad), misshapen)

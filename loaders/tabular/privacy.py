@@ -130,6 +130,8 @@ def _is_suspect(key: str, sheet: Sheet, at: int, name: str) -> bool:
     cells = sheet.column(at)
     if cells.dtype != pl.String:
         return bool(is_named)
+    if not is_named and cells.head(1000).n_unique() > len(_AUDIENCES):
+        return False
     texts = values.without_blanks(cells.unique()).drop_nulls()
     if usual := _understood(key, at):
         return not all(shows(text, usual) for text in texts)
@@ -147,7 +149,8 @@ def doubts(
     sheet: Sheet, id_at: int, columns: Sequence[PrivacyColumn]
 ) -> Iterator[dict[str, object]]:
     """The images that rows out of shape may withhold, each with the flag that would say so."""
-    for cells in sheet.misshapen:
+    for row in sheet.misshapen:
+        cells = re.split(r"[,;\t|]", row[0] or "") if len(row) == 1 else row  # another separator
         extra = len(cells) - len(sheet.header)
         for column in columns:
             candidates = _moved(cells, column.at, extra)

@@ -29,6 +29,7 @@ class Sheet:
     unit: str = "line"  # what `lines` count
     title: str = ""  # in a file of several tables
     is_hidden: bool = False
+    is_exact: bool = False  # no spreadsheet has had a hand in it
 
 
 def text_of(

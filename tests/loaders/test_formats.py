@@ -110,6 +110,8 @@ PHOTO = {"id": 2**53 + 1, "owner": {"id": "a"}, "description": {"_content": "b"}
         json.dumps({"photos": {"page": 1, "photo": [PHOTO]}, "stat": "ok"}, indent=2),
         f'{{"data": [\n{json.dumps(PHOTO)}\n]}}',
         json.dumps(PHOTO),
+        json.dumps({"id": "request", "data": [PHOTO]}),
+        json.dumps([PHOTO | {"owner": {"id": " a "}, "tags": [{"id": 4, "name": "c d"}]}]),
         f"{json.dumps(PHOTO)}\n{{}}\n",
     ],
 )

@@ -85,6 +85,7 @@ def test_another_table_cannot_pass_over_a_private_flag(tmp_path):
         ("images.csv", "title,image,FLAG / a,2,YES / a, b,1,NO"),
         ("images.csv", "image,title,note,FLAG,x / 2,a,,YES, / 1,a, b,,NO,"),
         ("images.csv", "image,taken,FLAG / 2,soon,YES / 1,soon,NO / 1,,YES"),
+        ("images.csv", "image,title,FLAG / 2,a,YES / 1;b;NO"),
         ("images.csv", "image,FLAG / 2,YES / 1,perhaps"),
         ("images.csv", 'image,title,FLAG / 2,"a,YES / 1,b,NO'),
         ("images.csv", 'image,title,FLAG / 2,"a,YES / 1,b,NO / 3,c",YES'),

@@ -1,5 +1,5 @@
 import gzip
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -57,6 +57,14 @@ def test_ids_stay_as_typed(parse):
     lines = '{"image": 9007199254740993}\n{"image": 1e5}\n{"image": "007"}'
     found = parse(lines, "images.jsonl").frames["images"]["image"].to_list()
     assert found == ["9007199254740993", "1e5", "007"]
+
+
+def test_parquet_keeps_any_id_and_may_have_any_other_column(tmp_path):
+    others = {"blob": b"\xff", "wait": timedelta(1), "exif": {"iso": 100}, "faces": [{"x": 1}]}
+    pl.DataFrame([{"image": "5.3E+11", "user": "a", **others}]).write_parquet(
+        tmp_path / "images.parquet"
+    )
+    assert read([tmp_path]).frames["images"]["image"].to_list() == ["5.3E+11"]
 
 
 def test_parquet_types_are_read_as_what_they_mean(tmp_path):
