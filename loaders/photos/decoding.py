@@ -18,6 +18,8 @@ _TILE = 1024  # pixels along the side of a part that is converted at once
 # Pillow refuses twice its setting. It warns in between, and of each odd EXIF field that it skips.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
 warnings.filterwarnings("ignore", module=r"PIL\.")
+# glibc keeps freed blocks of up to 32 MB for the thread that had them, and returns larger ones.
+Image.core.set_block_size(2**26)  # type: ignore[attr-defined]
 
 with suppress(ImportError):
     from pillow_heif import register_heif_opener
