@@ -28,7 +28,8 @@ def frames(rows: Mapping[str, Sequence[Row]]) -> dict[str, pl.DataFrame]:
 
 def plain_text(markup: object) -> str | None:
     """A description without the HTML that Flickr allows in it."""
-    text = re.sub(r"<(br|/?p)\b[^<>]*>", " ", str(markup or ""), flags=re.IGNORECASE)
+    text = str(markup or "").encode(errors="ignore").decode()  # JSON can hold half an emoji
+    text = re.sub(r"<(br|/?p)\b[^<>]*>", " ", text, flags=re.IGNORECASE)
     return html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", "", text)).strip() or None
 
 

@@ -75,8 +75,9 @@ def from_takeout(sidecar: dict[str, Any], camera_time: datetime | None) -> Metad
     taken = time("photoTakenTime")
     if taken and camera_time and abs(taken - camera_time) <= _WIDEST_ZONE:
         taken = camera_time
+    caption = str(sidecar.get("description") or "")
     return Metadata(
-        captions=(str(sidecar.get("description") or ""),),
+        captions=(caption.encode(errors="ignore").decode(),),  # JSON can hold half an emoji
         taken=taken,
         uploaded=time("creationTime"),
         position=place("geoData") or place("geoDataExif"),

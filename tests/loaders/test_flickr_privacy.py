@@ -18,7 +18,7 @@ PHOTO = {
     "id": "100001",
     "privacy": "public",
     "photopage": "https://www.flickr.com/photos/ana/100001/",
-    "description": 'Sails &amp; <a href="https://example.org">sky</a><br>at 5 < 6',
+    "description": 'Sails &amp; <a href="https://example.org">sky</a><br>at 5 < 6\ud83c',
     "date_imported": "2020-03-16 08:00:00",
     "geo": {"latitude": "-33860000", "longitude": "151200000"},
     "tags": [{"tag": "opera"}, {"tag": "geo:lat=-33.86"}],

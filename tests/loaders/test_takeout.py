@@ -136,3 +136,12 @@ def test_a_damaged_sidecar_is_listed(tmp_path, content):
     tables = sources.read([tmp_path])
     assert tables.frames["images"].height == 1
     assert "a.jpg.json: unreadable" in tables.passed_over[0]
+
+
+@pytest.mark.parametrize("name", ["photo", "images", "favorites", "Ratings 2019"])
+def test_an_album_is_not_taken_for_a_folder_of_tables(tmp_path, name):
+    save(tmp_path / f"{name}.jpg")
+    describe(tmp_path / f"{name}.jpg.json", "Kites " * 2000 + "\ud83c")
+    (tmp_path / "metadata.json").write_text('{"title": "Baltic"}')
+    [description] = sources.read([tmp_path]).frames["images"]["description"]
+    assert description.split() == ["Kites"] * 2000
