@@ -1,5 +1,6 @@
 """Arrays and tables kept on disk: written atomically, checked when read, never pickled."""
 
+import glob
 import io
 import os
 import shutil
@@ -32,6 +33,12 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         Path(draft).unlink(missing_ok=True)
 
 
+def remove_drafts(path: Path) -> None:
+    """Remove what `replacing(path)` has left in commands that were killed."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.????????"):
+        draft.unlink(missing_ok=True)
+
+
 @dataclass(frozen=True)
 class ArtifactStore:
     """A folder of artifacts that can all be rebuilt, so a damaged one counts as absent."""
@@ -40,13 +47,17 @@ class ArtifactStore:
 
     def put(self, name: str, artifact: Artifact) -> None:
         self.sweep(older_than=ABANDONED)
+        with suppress(FileNotFoundError):  # a purge took the draft, and the artifact stays absent
+            self._write(name, artifact)
+
+    def _write(self, name: str, artifact: Artifact) -> None:
         with replacing(self.folder / f"{name}.zip") as file, zipfile.ZipFile(file, "w") as archive:
             for key, value in artifact.items():
                 is_frame = isinstance(value, pl.DataFrame)
                 entry = f"{key}.arrow" if is_frame else f"{key}.npy"
                 with archive.open(entry, "w", force_zip64=True) as member:
                     if is_frame:
-                        member.write(value.write_ipc(None).getbuffer())
+                        member.write(_encode(value))
                     else:
                         np.save(member, value, allow_pickle=False)
 
@@ -76,6 +87,22 @@ class ArtifactStore:
     def clear(self) -> None:
         if self.folder.exists():
             shutil.rmtree(self.folder)
+
+
+def _encode(frame: pl.DataFrame) -> memoryview:
+    """The frame's values as Arrow, and nothing else that its memory holds.
+
+    Polars shares string buffers between a frame and what is filtered from it, and leaves a value
+    in place beneath a null. The oldest Arrow layout copies each row's text, and gathering by a
+    null index leaves nothing beneath it.
+    """
+    rows = pl.int_range(pl.len(), dtype=pl.UInt32)
+    cleared = frame.with_columns(
+        pl.nth(n).gather(pl.when(pl.nth(n).is_not_null()).then(rows))
+        for n, column in enumerate(frame)
+        if column.has_nulls()
+    )
+    return cleared.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getbuffer()
 
 
 def _decode(entry: str, data: bytes) -> Any:

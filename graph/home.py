@@ -1,6 +1,8 @@
 """The folder that holds one collection's server, caches and models."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -41,6 +43,15 @@ class Home:
     @property
     def password_file(self) -> Path:
         return self.path / "password"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only thread or process that saves or purges the home's files. It may be nested."""
+        from filelock import FileLock  # a query that saves nothing starts 30 ms sooner
+
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(self.path / "files.lock", is_singleton=True):
+            yield
 
     def password(self) -> str:
         try:

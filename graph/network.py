@@ -145,7 +145,10 @@ def _known(rows: pl.DataFrame) -> list[dict[str, Any]]:
 
 
 def _fit_for_xml(snapshot: Snapshot) -> Snapshot:
-    """Times as text, and no character that XML forbids. Ids percent-encode those, to stay apart."""
+    """Times as text, no embeddings, and no character that XML forbids.
+
+    Ids percent-encode those characters, to stay apart.
+    """
     ids = pl.col.id.str.replace_many(
         {character: quote(character) for character in ["%", *_NOT_XML]}
     )
@@ -153,5 +156,5 @@ def _fit_for_xml(snapshot: Snapshot) -> Snapshot:
         pl.col(pl.String).str.replace_many(dict.fromkeys(_NOT_XML, "\ufffd")),
         pl.col(pl.Datetime).dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
     )
-    vertices = snapshot.vertices.with_columns(ids).with_columns(columns)
+    vertices = snapshot.vertices.drop("vector").with_columns(ids).with_columns(columns)
     return Snapshot(vertices, snapshot.hyperedges.with_columns(columns))

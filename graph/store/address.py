@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+import psutil
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
 from graph import server
@@ -12,6 +15,8 @@ from graph.errors import HyperlensError, InputError
 from graph.home import Home
 
 NEARLY_FULL = 16 * 2**20  # bytes free
+RECHECK = 1.0  # seconds for which a server that is alive is taken to be the home's
+_ENDED = (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
 
 
 @dataclass(frozen=True)
@@ -24,9 +29,37 @@ class Address:
     pid: int | None = None
 
 
+class UnavailableError(HyperlensError):
+    """A server failed in a way that may pass, as when a cluster elects a new leader."""
+
+
+class Locator:
+    """Gives `address(home)` in microseconds, for as long as the home's server stays alive."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._last: tuple[Address, psutil.Process, float] | None = None
+
+    def address(self) -> Address:
+        if self._last and not _given_uri():
+            found, process, checked = self._last
+            with suppress(psutil.Error):
+                if time.monotonic() < checked + RECHECK and process.status() not in _ENDED:
+                    return found
+        found, self._last = address(self._home), None
+        if found.pid:
+            with suppress(psutil.Error):
+                self._last = found, psutil.Process(found.pid), time.monotonic()
+        return found
+
+
+def _given_uri() -> str:
+    return os.environ.get("NEO4J_URI", "").strip()
+
+
 def address(home: Home) -> Address:
     """The server that NEO4J_URI names, or else the home's own, which is started if need be."""
-    uri = os.environ.get("NEO4J_URI", "").strip()
+    uri = _given_uri()
     if not uri:
         local = server.start(home)
         return Address(local.uri, local.username, home.password(), "neo4j", home, local.pid)
@@ -56,10 +89,11 @@ def failure(to: Address, error: Neo4jError | DriverError) -> HyperlensError:
     if code.endswith("DatabaseNotFound"):
         return InputError(f"Neo4j at {to.uri} has no database {to.database}. Check NEO4J_DATABASE.")
     if to.home is None:
+        raised = UnavailableError if error.is_retryable() else HyperlensError
         if isinstance(error, DriverError):
             fix = "Check NEO4J_URI, and that the server is running"
-            return HyperlensError(f"Cannot connect to Neo4j at {to.uri}: {cause}. {fix}.")
-        return HyperlensError(f"Neo4j at {to.uri} failed: {cause}. See its log.")
+            return raised(f"Cannot connect to Neo4j at {to.uri}: {cause}. {fix}.")
+        return raised(f"Neo4j at {to.uri} failed: {cause}. See its log.")
     is_full = to.home.path.exists() and shutil.disk_usage(to.home.path).free < NEARLY_FULL
     # After one write that failed, Neo4j refuses everything until it is restarted.
     if code.endswith(("TransactionLogError", "TransactionStartFailed", "DatabaseUnavailable")):

@@ -1,16 +1,18 @@
 """Sessions and transactions on a server, several at a time."""
 
+import copy
 import random
 import re
 import threading
 import time
+import uuid
 from base64 import b64decode
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import neo4j
-from neo4j.exceptions import ConfigurationError, DriverError, Neo4jError
+from neo4j.exceptions import ClientError, ConfigurationError, DriverError, Neo4jError
 
 from graph.errors import InputError
 from graph.store.address import Address, failure
@@ -22,15 +24,25 @@ Run = Callable[..., list[neo4j.Record]]  # takes a query, and its parameters by 
 
 SESSIONS = max(2, min(4, CORES))
 WRITING = {"hyperlens": "writing"}  # the metadata of our write transactions
-DEADLOCK_ATTEMPTS = 20
+CONFLICT_ATTEMPTS = 20
+# Another transaction held a lock that this one needed, or deleted what it was about to link.
+_CONFLICTS = ("DeadlockDetected", "EntityNotFound")
+_STARTED = """
+    CALL dbms.queryJmx('java.lang:type=Runtime') YIELD attributes
+    RETURN toString(attributes.StartTime.value)"""
 _BOOKMARK = re.compile(rb"\x91\xcc\x10(?P<uuid>.{16})[\xc9-\xcb]?(?P<number>.{1,8})\x90", re.DOTALL)
 
 
 class Connection:
+    """Threads may share one. In a cluster it reads from the leader, as a follower may lag."""
+
     def __init__(self, to: Address) -> None:
         self.address = to
         self.commits = 0  # how many of our transactions have changed the database
+        self.has_answered = False
         self._counting = threading.Lock()
+        self._after: str | None = None
+        self._unknown_start: str | None = None
         malformed = InputError("NEO4J_URI must look like neo4j://host:7687 or bolt://host:7687.")
         if not to.uri.startswith(("neo4j", "bolt")):  # Browser's address is the usual mistake
             raise malformed
@@ -49,9 +61,19 @@ class Connection:
     def close(self) -> None:
         self._driver.close()
 
+    def after(self, bookmark: str) -> Self:
+        """A view for one job: its sessions carry `bookmark`, and it counts its own commits."""
+        view = copy.copy(self)
+        view.commits, view._after = 0, bookmark
+        return view
+
     @contextmanager
-    def session(self, write: bool = False, after: str | None = None) -> Iterator[neo4j.Session]:
-        """A session, which waits until the server has applied all up to the bookmark `after`."""
+    def session(self, write: bool = True, after: str | None = None) -> Iterator[neo4j.Session]:
+        """A session, which waits until the server has applied all up to the bookmark `after`.
+
+        Without `write` the server refuses to write, and a cluster's follower may answer.
+        """
+        after = after or self._after
         try:
             with self._driver.session(
                 database=self.address.database,
@@ -59,6 +81,7 @@ class Connection:
                 bookmarks=neo4j.Bookmarks.from_raw_values([after] if after else []),
             ) as session:
                 yield session
+            self.has_answered = True
         except (Neo4jError, DriverError) as error:
             raise failure(self.address, error) from error
 
@@ -74,16 +97,16 @@ class Connection:
             return list(session.run(query, parameters))
 
     def write(self, job: Callable[[Run], R]) -> R:
-        """Do `job` in one transaction, and again if it loses a deadlock.
+        """Do `job` in one transaction, and again if it conflicts with another.
 
         The driver's own retries would also wait half a minute for a server that has died.
         """
         with self.session(write=True) as session:
-            for attempt in range(DEADLOCK_ATTEMPTS):
+            for attempt in range(CONFLICT_ATTEMPTS):
                 try:
                     return self._commit(session, job)
                 except Neo4jError as error:
-                    if "DeadlockDetected" not in str(error.code):
+                    if not str(error.code).endswith(_CONFLICTS):
                         raise
                     time.sleep(random.uniform(0, 0.05 * attempt))
             return self._commit(session, job)
@@ -113,6 +136,23 @@ class Connection:
         with self.session() as session:
             session.run("RETURN 1").consume()
             return max(session.last_bookmarks().raw_values)
+
+    def server_start(self) -> str:
+        """A text that changes when the server is restarted, as it is to restore a backup.
+
+        Old bookmarks come again after that. If the server does not tell, the text is new for each
+        connection.
+        """
+        if self._unknown_start is None:
+            with self.session() as session:
+                try:
+                    if started := session.run(_STARTED).value():
+                        return str(started[0])
+                except ClientError as error:
+                    if not any(part in str(error.code) for part in (".Procedure.", ".Forbidden")):
+                        raise
+            self._unknown_start = uuid.uuid4().hex
+        return self._unknown_start
 
     def version(self) -> str:
         with self.session() as session:

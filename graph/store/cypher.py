@@ -31,7 +31,7 @@ def run(connection: Connection, query: str, parameters: Mapping[str, Any], write
             counters = vars(result.consume().counters)
         except ClientError as error:
             if "AccessMode" in str(error.code):
-                raise InputError("This query writes. Add --write to allow that.") from error
+                raise InputError("This query writes. Give `write=` to allow that.") from error
             if any(mistake in str(error.code) for mistake in _MISTAKES):
                 raise InputError(str(error.message)) from error
             raise

@@ -15,6 +15,6 @@ def exports(monkeypatch):
     """Grows by one for each time that the graph is read from Neo4j."""
     calls = []
     monkeypatch.setattr(
-        "graph.store.store.export", lambda *args: calls.append(args) or export.export(*args)
+        "graph.store.mirror.export", lambda *args: calls.append(args) or export.export(*args)
     )
     return calls

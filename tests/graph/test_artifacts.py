@@ -41,3 +41,24 @@ def test_only_abandoned_drafts_are_swept(tmp_path):
     os.utime(tmp_path / ".model.zip.old", (0, 0))
     ArtifactStore(tmp_path).put("other", BUNDLE)
     assert sorted(path.name for path in tmp_path.iterdir()) == [".model.zip.new", "other.zip"]
+
+
+@pytest.mark.parametrize("how", ["filter", "slice", "null"])
+def test_a_file_holds_nothing_but_its_frames_values(tmp_path, how):
+    texts = ["a text that is too long to be inlined", "a secret that is just as long"]
+    whole = pl.DataFrame({"text": texts, "number": [1.0, 51.0531]}).with_columns(
+        lists=pl.concat_list("text"),
+        binary=pl.col("text").cast(pl.Binary),
+        category=pl.col("text").cast(pl.Categorical),
+    )
+    is_kept = pl.col("number") < 2
+    frame = {
+        "filter": whole.filter(is_kept),
+        "slice": whole.head(1),
+        "null": whole.select(pl.when(is_kept).then(pl.all()).name.keep()),
+    }[how]
+    ArtifactStore(tmp_path).put("model", {"frame": frame})
+    saved = (tmp_path / "model.zip").read_bytes()
+    assert b"secret" not in saved
+    assert np.float64(51.0531).tobytes() not in saved
+    assert ArtifactStore(tmp_path).get("model")["frame"].equals(frame)

@@ -107,3 +107,10 @@ def test_components_agree_with_networkx(hyperedges):
     assert found.count == len(parts)
     assert found.largest == max(sum(n.startswith("user") for n in part) for part in parts)
     assert found.cut_off.height == 12 - found.largest
+
+
+@pytest.mark.parametrize("suffix", network.SUFFIXES)
+def test_a_file_leaves_out_embeddings(tmp_path, suffix):
+    embedded = Snapshot(SMALL.vertices.with_columns(vector=pl.lit(b"abcd")), SMALL.hyperedges)
+    write_graph(embedded, tmp_path / f"g{suffix}")
+    assert "vector" not in (tmp_path / f"g{suffix}").read_text("utf-8")

@@ -106,8 +106,8 @@ def test_cypher_gives_values_that_json_can_hold(small):
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("CREATE (:X)", "--write"),
-        ("CREATE INDEX FOR (x:X) ON x.y", "--write"),
+        ("CREATE (:X)", "`write=`"),
+        ("CREATE INDEX FOR (x:X) ON x.y", "`write=`"),
         ("RETRUN 1", "Invalid input"),
         ("RETURN $absent", "absent"),
         ("RETURN 1 / 0", "zero"),
