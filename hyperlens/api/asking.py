@@ -53,6 +53,7 @@ class Asker:
     def one(self, question: Question) -> Answer:
         if file := self._picture_file(question):
             ranker, query = self._look_alikes(file), Query()
+            question = replace(question, image=(file.name,))  # an answer may be passed on
         else:
             ranker, query = self.ranker, self._resolve(question)
         return self._answer(question, query, next(ranker.rank([query], self.selection)))

@@ -11,7 +11,9 @@ from hyperlens.api import values
 from hyperlens.api.asking import PARTS, Asker, question_of
 from hyperlens.api.options import Options
 from hyperlens.api.values import Ids, Numbers, Source
+from hyperlens.api.withholding import following_the_rule, settle_load
 from hyperlens.api.workspace import Workspace
+from loaders.visibility import public
 from ranking.answers import Answer
 from ranking.questions import find
 from ranking.scoring import Task
@@ -43,13 +45,16 @@ class Collection:
         self.close()
 
     def close(self) -> None:
-        self.workspace.store.close()
+        with self.workspace.store:
+            self.workspace.purger.catch_up()
 
     def load(self, *sources: Source, **options: Any) -> "LoadReport":
         """Add sources to the collection. The keywords are the options of `hyperlens load`."""
         from hyperlens.api.loading import load
 
-        return load(self.workspace, sources, options)
+        report = load(self.workspace, sources, options)
+        settle_load(self.workspace, report.bad_rows_file)
+        return report
 
     def recommend(self, user: Ids = None, **keywords: Any) -> Answer:
         return self.ask(Task.IMAGES, user=user, **keywords)
@@ -103,7 +108,8 @@ class Collection:
         from hyperlens.api.storing import rank
 
         named = question_of({"user": user, "place": place})
-        return rank(self.workspace, named, Options(**options), stale, scheduler)
+        with following_the_rule(self.workspace):
+            return rank(self.workspace, named, Options(**options), stale, scheduler)
 
     def train(
         self, ranks: Numbers | None = None, energy: Numbers | None = None, seed: int = 0
@@ -111,7 +117,8 @@ class Collection:
         """Run the offline stage now, store the users' topics, and name the models."""
         from hyperlens.api.training import train
 
-        return train(self.workspace, ranks, energy, seed)
+        with following_the_rule(self.workspace):
+            return train(self.workspace, ranks, energy, seed)
 
     def topics(self, user: str | int) -> list[dict[str, Any]]:
         """A user's topics, the weightiest first, with their words."""
@@ -159,11 +166,11 @@ class Collection:
         from graph.network import to_networkx
 
         centre = (Kind(around[0]), str(around[1])) if around else None
-        return to_networkx(self.workspace.snapshot(), centre, radius)
+        return to_networkx(public(self.workspace.snapshot()), centre, radius)
 
     def export(self, path: Source) -> None:
         """Write a folder that `load` restores, or a .graphml, .gexf or .npz file."""
-        from hyperlens.api.leaving import export
+        from hyperlens.api.exporting import export
 
         export(self.workspace, Path(path))
 
@@ -171,6 +178,6 @@ class Collection:
         self, user: Ids = None, image: Ids = None, confirm: Callable[[str], bool] | None = None
     ) -> dict[str, int]:
         """Remove users and images for good, and count what went. `confirm` is asked first."""
-        from hyperlens.api.leaving import forget
+        from hyperlens.api.forgetting import forget
 
         return forget(self.workspace, values.ids(user), values.ids(image), confirm)

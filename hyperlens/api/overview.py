@@ -10,6 +10,7 @@ from graph.network import components
 from graph.store import address
 from hyperlens.api.storing import count_lists
 from hyperlens.api.workspace import Workspace
+from loaders.visibility import public
 from ranking.blend.models import is_stale
 from ranking.hypergraph import Hypergraph
 from ranking.questions import find
@@ -30,13 +31,13 @@ def info(workspace: Workspace) -> dict[str, Any]:
         "vertices": {kind.value: graph.count(kind) for kind in Kind},
         "hyperedges": {relation.value: 0 for relation in Relation} | hyperedges,
         "left_out": {
-            "hidden_images": int(graph.table(Kind.IMAGE)["hidden"].sum()),
+            "hidden_images": int(snapshot.vertices.filter(kind=Kind.IMAGE.value)["hidden"].sum()),
             "merged_spellings": int(variants.sum()),
             "rare_tags": int((graph.filtered[graph.span(Kind.TAG)] & ~variants).sum()),
             "small_groups": int(graph.filtered[graph.span(Kind.GROUP)].sum()),
         },
         "settings": asdict(snapshot.settings),
-        "components": components(snapshot).to_dict(),
+        "components": components(public(snapshot)).to_dict(),
         "lists": count_lists(workspace, graph),
         "models": {"trained": len(stale), "stale": sum(stale)},
     }

@@ -58,7 +58,8 @@ def rank(
 
     if todo.height:
         maker = ListMaker(workspace.ranker(graph, Task.IMAGES, options.method, tuning), selection)
-        workspace.store.write_lists(_lists(maker, todo, scheduler), options.method)
+        lists = _lists(maker, todo, scheduler)
+        workspace.store.write_lists(lists, options.method, made_from=graph.vertices)
     runs.remove(_RUN)
     users = todo.filter(kind=Kind.USER.value).height
     queries = [

@@ -9,6 +9,7 @@ from graph.home import Home
 from graph.progress import note
 from graph.snapshot import Snapshot
 from graph.store import Store
+from hyperlens.api.purging import Purger
 from loaders.visibility import public
 from ranking.engine import Ranker
 from ranking.hypergraph import Hypergraph
@@ -29,8 +30,12 @@ class Workspace:
     def store(self) -> Store:
         return Store(self.home)
 
+    @cached_property
+    def purger(self) -> Purger:
+        return Purger(self.store, self.purge_models)
+
     def snapshot(self) -> Snapshot:
-        snapshot = self.store.snapshot()
+        snapshot = self.purger.snapshot()
         if snapshot.unfinished:
             note(UNFINISHED)
         return snapshot

@@ -27,7 +27,7 @@ def demo(
     Example: hyperlens demo
     """
     from hyperlens.api.demo import demo_collection
-    from hyperlens.api.leaving import GALLERY_FILE
+    from hyperlens.api.purging import GALLERY_FILE
     from hyperlens.output.lists import write_answers
 
     with demo_collection(home) as collection:

@@ -63,11 +63,21 @@ class DescriptorCache:
         self._put("matches", key, np.array(list(matches.items()), _MATCH))
 
     def keep_only(self, image_ids: Collection[str]) -> None:
-        self.db.execute("PRAGMA secure_delete = ON")
+        """Remove all other images, and leave nothing of them in free pages or in the log."""
         gone = [(image_id,) for image_id in self.images() if image_id not in image_ids]
         self.db.executemany("DELETE FROM images WHERE id = ?", gone)
         for table in ("gists", "keypoints", "matches"):
             self.db.execute(f"DELETE FROM {table} WHERE key NOT IN (SELECT key FROM images)")
+        keys = {key for _, key in self.images().values()}
+        for key in keys:
+            matches = self.matches(key)
+            if not matches.keys() <= keys:
+                self.put_matches(key, {other: matches[other] for other in matches.keys() & keys})
+        self.db.commit()
+        self.db.execute("VACUUM")
+        (is_busy, *_) = self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise sqlite3.OperationalError("another command is reading it. Run this again")
 
     def _get(self, table: str, key: int) -> bytearray:
         row = self.db.execute(f"SELECT data FROM {table} WHERE key = ?", (key,)).fetchone()

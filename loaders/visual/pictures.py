@@ -34,9 +34,11 @@ def keep(home: Home, image_id: str, path: Path, picture: Image.Image) -> None:
     small = picture.copy()
     small.thumbnail((SIDE, SIDE))
     small.info = {}
-    with replacing(_file(home, image_id)) as file:
-        small.save(file, "JPEG", quality=80)
-    os.utime(_file(home, image_id), ns=(time.time_ns(), _modified(path)))
+    modified = _modified(path)
+    with suppress(FileNotFoundError):  # a purge took it, and it is made again when it is needed
+        with replacing(_file(home, image_id)) as file:
+            small.save(file, "JPEG", quality=80)
+        os.utime(_file(home, image_id), ns=(time.time_ns(), modified))
 
 
 def keep_only(home: Home, image_ids: Iterable[str]) -> None:

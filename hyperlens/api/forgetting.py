@@ -1,0 +1,34 @@
+"""`forget`: removes users and images from the graph, and then from the home's files."""
+
+from collections.abc import Callable, Sequence
+
+from graph.errors import InputError
+from hyperlens.api.workspace import Workspace
+from hyperlens.output.text import counted
+from loaders.forget import forget as without
+from loaders.visibility import settled
+from ranking.questions import Question, resolve
+from ranking.scoring import Task
+
+
+def forget(
+    workspace: Workspace,
+    users: Sequence[str],
+    images: Sequence[str],
+    confirm: Callable[[str], bool] | None,
+) -> dict[str, int]:
+    if not (users or images):
+        raise InputError("Say what to forget: give `user=` or `image=`.")
+    snapshot = workspace.snapshot()
+    try:
+        going = without(snapshot, users, images)
+    except InputError:  # an unknown id: this offers the nearest that may be shown
+        resolve(workspace.graph(snapshot), Task.IMAGES, Question(tuple(users), image=tuple(images)))
+        raise
+    named = ", ".join([*(f"user {id}" for id in users), *(f"image {id}" for id in images)])
+    if confirm and not confirm(f"Forgetting {named} removes for good: {counted(going.removed)}."):
+        raise InputError("Nothing was forgotten. Confirm, or give `confirm=`.")
+    workspace.purger.expect()
+    workspace.store.update(lambda stored: settled(without(stored, users, images).snapshot))
+    workspace.purger.purge()
+    return dict(going.removed)
