@@ -45,6 +45,17 @@ DIRECTED = (Relation.SIMILARITY, Relation.FOLLOW, Relation.BLOCK)
 SOCIAL = (Relation.FRIENDSHIP, Relation.MEMBERSHIP, Relation.FOLLOW)
 # These say what was seen or is unwanted. They tie nothing together, so the Laplacian lacks them.
 UNBINDING = (Relation.VIEW, Relation.DISLIKE, Relation.BLOCK)
+# A user can take these back.
+REMOVABLE = (Relation.FAVORITE, Relation.DISLIKE, Relation.FOLLOW, Relation.BLOCK, Relation.TAGGING)
+# These mean nothing once they lose a member.
+FIXED_SIZE = tuple(r for r in Relation if r not in (Relation.MEMBERSHIP, Relation.LOCATION))
+
+LARGEST_WEIGHT = 1e30
+
+# The origins that are not the name of a table or of a step.
+PHOTOS, FLICKR, ADDED = "photos", "flickr", "add"
+# An image that a sync took away while something still names it, by whether it was hidden already.
+DROPPED, DROPPED_HIDDEN = "dropped", "dropped while hidden"
 
 
 @dataclass(frozen=True)

@@ -47,8 +47,10 @@ class Vertex(_Kinded):
 
 class Image(Vertex):
     title = Property()
+    description = Property()
     views = Property()
     taken = Property()
+    uploaded = Property()
     url = Property()
     path = Property()
     license = Property()
@@ -145,3 +147,15 @@ class Favorite(Hyperedge):
 
 class Follow(Hyperedge):
     """A follower and the followed."""
+
+
+class View(Hyperedge):
+    """A user and an image. The weight is the number of views, and `at` the time of the last."""
+
+
+class Dislike(Hyperedge):
+    """A user and an image."""
+
+
+class Block(Hyperedge):
+    """A blocker and the blocked."""

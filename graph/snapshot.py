@@ -1,6 +1,9 @@
 """A whole collection as two tables: what the export reads, and what the writer is given."""
 
+import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import polars as pl
 
@@ -63,6 +66,13 @@ class Snapshot:
     unfinished: bool = False  # a load began and has not ended
     fingerprint: str = ""  # of the contents: equal exactly when the collections are
     removals: pl.DataFrame = field(default_factory=REMOVALS.to_frame)  # sorted by REMOVAL_KEY
+    # For each kind of feedback, the time that counts for what was stored of it without an `at`.
+    undated: Mapping[str, datetime] = field(default_factory=dict)
+
+
+def digests(kind: str, ids: Iterable[str]) -> list[str]:
+    """The hashes by which `private` and `forgotten` know these ids."""
+    return [hashlib.sha256(f"{kind}:{id_}".encode()).hexdigest() for id_ in ids]
 
 
 def members_as(values: pl.Series) -> pl.Expr:

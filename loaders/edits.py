@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from graph.model import Kind, Relation
+from graph.model import ADDED, FIXED_SIZE, PHOTOS, Kind, Relation
 from graph.snapshot import HYPEREDGES, VERTICES, Snapshot, members_as
 from loaders.tables import conform
 
@@ -17,7 +17,7 @@ KEY = ["kind", "members"]
 
 VISUAL = ("sift", "embeddings")  # the origins of derived Similarity hyperedges
 # These yield to a table that gives the same hyperedge, so that it outlives their withdrawing it.
-_YIELDING = ("images", *VISUAL)
+_YIELDING = ("images", PHOTOS, *VISUAL)
 
 
 def span(snapshot: Snapshot, kind: Kind) -> slice:
@@ -129,7 +129,7 @@ def drop_vertices(snapshot: Snapshot, gone: Mask) -> Snapshot:
 def without_members(snapshot: Snapshot, gone: Mask) -> pl.DataFrame:
     """The hyperedges once these vertices go. Only those of no fixed size outlive a member."""
     is_hit = holding(snapshot.hyperedges, gone)
-    fixed = [r.value for r in Relation if r not in (Relation.MEMBERSHIP, Relation.LOCATION)]
+    fixed = [relation.value for relation in FIXED_SIZE]
     staying = pl.int_range(len(gone), dtype=pl.UInt32, eager=True).set(pl.Series(gone), None)
     shrunk = (
         snapshot.hyperedges.filter(is_hit, ~pl.col("kind").is_in(fixed))
@@ -157,17 +157,27 @@ def set_properties(snapshot: Snapshot, rows: pl.Series | Ints, values: pl.DataFr
 def put_hyperedges(snapshot: Snapshot, given: pl.DataFrame, stale: Mask | None = None) -> Snapshot:
     """Add distinct hyperedges, and remove the `stale` ones that are not among them.
 
-    One that is there already keeps its row, and takes the `weight` and `at` that are given.
+    One that is there already keeps its row, and takes the `weight` and `at` that are given,
+    unless its own `at` is later.
     """
     given = conform(given, HYPEREDGES)
     stale = np.zeros(snapshot.hyperedges.height, bool) if stale is None else stale
     stored = snapshot.hyperedges.with_row_index().with_columns(stale=stale)
     found = _match(snapshot, given, stored)
     known = found.drop_nulls("index")
-    takes_origin = pl.col("stale") | pl.col("origin_stored").is_in(_YIELDING).fill_null(False)
+    is_later = (pl.col("at") > pl.col("at_stored")).fill_null(False)
+    is_earlier = (pl.col("at") < pl.col("at_stored")).fill_null(False)
+    # No load takes over what an application wrote, or a later sync would remove it.
+    was_loaded = (pl.col("origin_stored") != ADDED).fill_null(False)
+    renews = is_later | pl.col("origin_stored").is_in(_YIELDING) | (pl.col("origin") == ADDED)
+    takes_origin = pl.col("stale") | (was_loaded & ~is_earlier & renews)
     updates = known.select(
         *(
-            pl.when("stale").then(name).otherwise(pl.coalesce(name, f"{name}_stored"))
+            pl.when(pl.col("stale") | is_later)
+            .then(name)
+            .when(is_earlier)
+            .then(f"{name}_stored")
+            .otherwise(pl.coalesce(name, f"{name}_stored"))
             for name in ("weight", "at")
         ),
         pl.when(takes_origin).then("origin").otherwise("origin_stored"),
@@ -196,8 +206,20 @@ def from_origins(snapshot: Snapshot, *origins: str) -> Mask:
     return snapshot.hyperedges["origin"].is_in(origins).fill_null(False).to_numpy(writable=True)
 
 
-def of_relation(snapshot: Snapshot, relation: Relation) -> Mask:
-    return (snapshot.hyperedges["kind"] == relation.value).fill_null(False).to_numpy(writable=True)
+def vertices_from(snapshot: Snapshot, *origins: str) -> Mask:
+    """Which vertices came from these tables or sources."""
+    return snapshot.vertices["origin"].is_in(origins).fill_null(False).to_numpy(writable=True)
+
+
+def of_ids(snapshot: Snapshot, kind: Kind, ids: pl.Series) -> Mask:
+    """Which vertices have these ids."""
+    return mask(snapshot, rows_of(snapshot, kind, ids))
+
+
+def of_relation(snapshot: Snapshot, *relations: Relation) -> Mask:
+    is_one = pl.any_horizontal(False, *(pl.col("kind") == r.value for r in relations))
+    found = snapshot.hyperedges.with_columns(is_one.fill_null(False).alias("found"))["found"]
+    return found.to_numpy(writable=True)
 
 
 def member_lists(keys: Ints, members: Ints) -> pl.DataFrame:

@@ -51,7 +51,9 @@ def load(
     embeddings = table("embeddings", tables.frames.get("embeddings", pl.DataFrame()))
     bad_rows_file = _keep_bad_rows(home, tables.bad_rows)
     if options.sync and tables.bad_rows:
-        ask(options.confirm, f"--sync would treat the skipped rows in {bad_rows_file} as removed.")
+        ask(
+            options.confirm, f"The sync would treat the skipped rows in {bad_rows_file} as removed."
+        )
     outcomes = []
 
     def change(stored: Snapshot) -> Snapshot:
@@ -61,7 +63,7 @@ def load(
     changes = store.update(change)
     return LoadReport(
         rows={name: frame.height for name, frame in tables.frames.items()},
-        notes=tables.notes,
+        notes=tables.notes + outcomes[-1].notes,
         passed_over=tables.passed_over,
         withheld=outcomes[-1].withheld,
         bad_rows=len(tables.bad_rows),

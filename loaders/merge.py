@@ -1,24 +1,26 @@
 """Merges tables into a snapshot. Pure: loading twice or in parts ranks as loading once does."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, fields, replace
+import math
+from dataclasses import dataclass, field, fields, replace
+from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
 
 from graph.errors import InputError
-from graph.model import Kind, Settings
+from graph.model import ADDED, DROPPED, DROPPED_HIDDEN, Settings
 from graph.progress import step
 from graph.snapshot import Snapshot
-from graph.text import clean_tag
-from loaders import edits
 from loaders.derived.geoclusters import update_geoclusters
 from loaders.derived.names import name_geoclusters
 from loaders.derived.spellings import update_spellings
-from loaders.merging import hyperedges, sync, vertices
+from loaders.edits import Mask
+from loaders.merging import erasing, feedback, hyperedges, identity, rows, sync, vertices, views
+from loaders.merging.coverage import Coverage, coverage
 from loaders.merging.privacy import admitted, screen
 from loaders.merging.sync import Confirm
-from loaders.tables import COLUMNS, Frames, Tables, table
+from loaders.merging.upgrade import upgraded
+from loaders.tables import Frames, Tables
 
 
 @dataclass(frozen=True)
@@ -34,18 +36,24 @@ class MergeOptions:
     include_private: bool = False
     sync: bool = False
     confirm: Confirm | None = None  # asked before a sync removes much; None declines
+    added: bool = False  # the rows are an application's, so no sync removes them
+    now: datetime = field(default_factory=lambda: datetime.now(UTC).replace(tzinfo=None))
 
     def __post_init__(self) -> None:
         if self.place_size is not None and self.places is not None:
-            raise InputError("Give --place-size or --places, not both.")
+            raise InputError("Give `place_size=` or `places=`, not both.")
         for name, least in {"min_tag_count": 0, "min_group_size": 0, "places": 1}.items():
             if (value := getattr(self, name)) is not None and not least <= value < 2**31:
-                raise InputError(f"--{name.replace('_', '-')} must be a count of {least} or more.")
-        if self.place_size is not None and not 0 < self.place_size < float("inf"):
-            raise InputError("--place-size must be a number of metres above 0.")
+                raise InputError(f"`{name}=` must be a count of {least} or more.")
+        if self.place_size is not None and not 0 < self.place_size < math.inf:
+            raise InputError("`place_size=` must be a number of metres above 0.")
+        if self.keep_views is not None and not self.keep_views > 0:
+            raise InputError("`keep_views=` must be a number of days above 0, or inf for all.")
 
     def settings(self, stored: Settings) -> Settings:
         given = {f.name: v for f in fields(stored) if (v := getattr(self, f.name)) is not None}
+        if self.keep_views == math.inf:
+            given["keep_views"] = None
         return replace(replace(stored, places=None) if self.place_size else stored, **given)
 
 
@@ -53,6 +61,7 @@ class MergeOptions:
 class Merged:
     snapshot: Snapshot
     withheld: int  # the images left out for being private or forgotten
+    notes: tuple[str, ...] = ()  # how repeats and renamed photos were taken
 
 
 def merge(snapshot: Snapshot, tables: Tables, options: MergeOptions | None = None) -> Snapshot:
@@ -61,29 +70,40 @@ def merge(snapshot: Snapshot, tables: Tables, options: MergeOptions | None = Non
 
 def merge_and_count(stored: Snapshot, tables: Tables, options: MergeOptions) -> Merged:
     saved = tables.saved or Snapshot(settings=stored.settings)
-    synced = tables.frames.keys() if options.sync else ()
     with step("Merging the tables"):
-        screened = screen(stored, _tidy(tables.frames), options.include_private)
-        frames = screened.frames
-        snapshot = vertices.add_missing(
-            screened.snapshot, frames, admitted(screened.snapshot, saved.vertices)
+        snapshot = replace(
+            upgraded(stored, tables),
+            settings=options.settings(saved.settings),
+            forgotten=stored.forgotten | saved.forgotten,
         )
-        snapshot = _put(snapshot, frames, synced, screened.withheld, options.confirm)
+        frames = rows.with_origins(tables, ADDED if options.added else None)
+        snapshot, frames, notes = identity.recognise_photos(snapshot, frames)
+        frames = views.without_old_rows(rows.tidy(frames, tables.saved), snapshot, options.now)
+        screened = screen(snapshot, frames, options.include_private)
+        snapshot, frames = erasing.erase_forgotten(screened.snapshot), screened.frames
+        snapshot = vertices.add_missing(
+            snapshot, rows.without_removals(frames), admitted(snapshot, saved.vertices)
+        )
+        nothing = np.zeros(snapshot.hyperedges.height, bool)
+        merged, folded = _put(vertices.describe(snapshot, frames), frames, nothing, options)
+        covered = None
+        if options.sync:
+            covered = coverage(snapshot, tables, frames, screened.withheld)
+            described = vertices.describe(snapshot, frames, covered.origins)
+            synced, _ = _put(described, frames, covered.hyperedges, options)
+            synced = sync.remove_unlisted(synced, frames, covered)
+            sync.ask_if_much(snapshot, merged, synced, covered, options.confirm)
+            merged = synced
+        merged = feedback.drop_untagged(views.without_old(merged, options.now))
     snapshot = replace(
-        snapshot,
-        settings=options.settings(saved.settings),
-        private=snapshot.private | saved.private,
-        forgotten=snapshot.forgotten | saved.forgotten,
+        merged,
+        private=merged.private | saved.private,
+        undated=feedback.undated_times(snapshot, merged, saved, options.now),
     )
-    placed = frames["images"]
-    if "images" in synced:
-        unlisted = snapshot.vertices.filter(kind=Kind.IMAGE.value, origin=vertices.MENTIONED)
-        placed = pl.concat([placed, unlisted.select(image="id")], how="diagonal")
-    else:
-        placed = placed.filter(pl.col("place").is_not_null() | ~pl.col("geo_is_public"))
+    placed = _placed(snapshot, frames["images"], tables, covered)
     if tables.saved and stored.vertices.is_empty():  # an export brings its places, names and all
         stored = replace(snapshot, settings=saved.settings)
-    return Merged(derive(stored, snapshot, placed), len(screened.withheld))
+    return Merged(derive(stored, snapshot, placed), len(screened.withheld), (*notes, *folded))
 
 
 def derive(old: Snapshot, new: Snapshot, placed: pl.DataFrame | None = None) -> Snapshot:
@@ -102,40 +122,20 @@ def _same(old: Snapshot, new: Snapshot) -> bool:
 
 
 def _put(
-    snapshot: Snapshot,
-    frames: Frames,
-    synced: Collection[str],
-    withheld: list[str],
-    confirm: Confirm | None,
-) -> Snapshot:
-    nothing = np.zeros(snapshot.hyperedges.height, bool)
-    added = hyperedges.put_all(vertices.describe(snapshot, frames, False), frames, nothing)
-    if not synced:
-        return added
-    # A private image is still in its table, so it stays as it is, hidden.
-    spared = edits.mask(snapshot, edits.rows_of(snapshot, Kind.IMAGE, pl.Series(withheld)))
-    stale = sync.stale_hyperedges(snapshot, synced, spared)
-    result = hyperedges.put_all(vertices.describe(snapshot, frames, True), frames, stale)
-    result = sync.strip_unlisted(result, frames, synced, spared)
-    sync.ask_if_much(snapshot, added, result, confirm)
-    return sync.drop_unnamed(result, frames)
+    snapshot: Snapshot, frames: Frames, stale: Mask, options: MergeOptions
+) -> tuple[Snapshot, list[str]]:
+    """Add the hyperedges of the tables, and remove the `stale` ones that they no longer hold."""
+    given = hyperedges.from_tables(snapshot, frames, stale)
+    snapshot, notes = feedback.put_latest(snapshot, given, frames["removals"], options.added)
+    return snapshot, given.notes + notes
 
 
-def _tidy(given: Frames) -> Frames:
-    """Every table, with one row for each image, user and group, and with clean tags."""
-    frames = {name: table(name, given.get(name, pl.DataFrame())) for name in COLUMNS}
-    frames["own tags"] = frames["images"].select("image", tag="tags").explode("tag")
-    frames["images"] = frames["images"].drop("tags")
-    for name, (key, _) in vertices.DESCRIPTIONS.items():
-        frames[name] = hyperedges.latest(frames[name], [key])
-    for name in ("own tags", "taggings"):
-        frames[name] = (
-            frames[name].with_columns(clean_tag(pl.col("tag"))).filter(pl.col("tag") != "")
-        )
-    member = pl.element()
-    tag = pl.lit("tag:") + clean_tag(member.str.strip_prefix("tag:"))
-    cleaned = pl.col("members").list.eval(
-        pl.when(member.str.starts_with("tag:")).then(tag).otherwise(member)
-    )
-    members = pl.when(pl.col("stored_origin").is_null()).then(cleaned).otherwise("members")
-    return frames | {"hyperedges": frames["hyperedges"].with_columns(members)}
+def _placed(
+    snapshot: Snapshot, images: pl.DataFrame, tables: Tables, covered: Coverage | None
+) -> pl.DataFrame:
+    """The images whose named place this load settles. A null `place` takes it back."""
+    settles_all = "place" in tables.cleared or bool(covered and "images" in covered.origins)
+    is_settled = pl.col("place").is_not_null() | ~pl.col("geo_is_public")
+    placed = images.filter(is_settled | ((pl.col("origin") == "images") & settles_all))
+    dropped = snapshot.vertices.filter(pl.col("origin").is_in([DROPPED, DROPPED_HIDDEN]))
+    return pl.concat([placed, dropped.select(image="id")], how="diagonal")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from graph.model import Kind
+from graph.model import FLICKR, PHOTOS, Kind
 from graph.snapshot import TIME, Snapshot
 
 _TEXT, _NUMBER, _FLAG = pl.String(), pl.Float64(), pl.Boolean()
@@ -126,6 +126,14 @@ class Tables:
     saved: Snapshot | None = None  # from an export: the settings, hashes and vertices of no table
     scopes: tuple[Scope, ...] = ()  # none for tables, which speak for all that they ever gave
     cleared: frozenset[str] = frozenset()  # the columns that the user told `load` to ignore
+    joints: Mapping[str, tuple[tuple[str, int], ...]] = field(default_factory=dict)  # see `runs`
+
+    def runs(self, name: str) -> tuple[tuple[str, int], ...]:
+        """The rows of a table in their order, as runs: each an origin and a number of rows."""
+        if name in self.joints or name not in self.frames:
+            return self.joints.get(name, ())
+        scoped = (PHOTOS if scope.folder else FLICKR for scope in self.scopes)
+        return ((next(scoped, name), self.frames[name].height),)
 
     @classmethod
     def joined(cls, tables: Iterable["Tables"]) -> "Tables":
@@ -140,6 +148,7 @@ class Tables:
             next((part.saved for part in reversed(parts) if part.saved), None),
             tuple(scope for part in parts for scope in part.scopes),
             frozenset(column for part in parts for column in part.cleared),
+            {name: tuple(run for part in parts for run in part.runs(name)) for name in COLUMNS},
         )
 
 

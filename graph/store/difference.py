@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graph.model import Kind, Relation
-from graph.snapshot import Snapshot, members_as
+from graph.snapshot import REMOVAL_KEY, Snapshot, members_as
 from graph.store.nodes import StoredSnapshot
 
 # Such a hyperedge is known by its one vertex of this kind, and its other members come and go.
@@ -34,13 +34,15 @@ class Rows:
     kept: pl.DataFrame  # row, node: all that stay, changed or not
     created: pl.DataFrame  # row, the columns
     changed: pl.DataFrame  # row, node, the columns, and `was`: the old ones as a struct
-    deleted: pl.DataFrame  # node, kind
+    deleted: pl.DataFrame  # node, kind, and `id` or else `members`, `at` and `origin`
 
 
 @dataclass(frozen=True, eq=False)
 class Difference:
     vertices: Rows
     hyperedges: Rows
+    new_removals: pl.DataFrame  # those with a new time too
+    old_removals: pl.DataFrame
 
     def counts(self) -> Changes:
         def count(*tables: pl.DataFrame) -> dict[str, int]:
@@ -58,7 +60,13 @@ def difference(before: StoredSnapshot, after: Snapshot) -> Difference:
     rows = old.select("kind", "id").join(
         new.select("kind", "id", "row"), on=["kind", "id"], how="left", maintain_order="left"
     )["row"]
-    return Difference(_vertices(before, new, rows), _hyperedges(before, after, rows))
+    removals = before.snapshot.removals
+    return Difference(
+        _vertices(before, new, rows),
+        _hyperedges(before, after, rows),
+        after.removals.join(removals, removals.columns, "anti", nulls_equal=True),
+        removals.join(after.removals, REMOVAL_KEY, "anti", nulls_equal=True),
+    )
 
 
 def _vertices(before: StoredSnapshot, new: pl.DataFrame, rows: pl.Series) -> Rows:
@@ -73,7 +81,7 @@ def _vertices(before: StoredSnapshot, new: pl.DataFrame, rows: pl.Series) -> Row
         kept.drop("old"),
         new.join(kept, on="row", how="anti", maintain_order="left"),
         new[differ["row"]].with_columns(differ["node"], old[differ["old"]].to_struct("was")),
-        deleted.select("node", old["kind"].gather(deleted["old"])),
+        deleted.select("node", *old.select("kind", "id")[deleted["old"]]),
     )
 
 
@@ -94,7 +102,7 @@ def _hyperedges(before: StoredSnapshot, after: Snapshot, rows: pl.Series) -> Row
         pl.concat([kept, changed.select("row", "node")]),
         new[fresh],
         changed,
-        pl.DataFrame([nodes.gather(gone), old["kind"].gather(gone)]),
+        pl.DataFrame([nodes.gather(gone), *old.select("kind", "members", "at", "origin")[gone]]),
     )
 
 

@@ -13,27 +13,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from graph.model import DIRECTED, Kind, Relation
+from graph.model import DIRECTED, FIXED_SIZE, LARGEST_WEIGHT, Kind, Relation
 from graph.progress import note, step
-from graph.snapshot import HYPEREDGES, TIME, VERTICES, Snapshot
+from graph.snapshot import HYPEREDGES, REMOVAL_KEY, REMOVALS, TIME, VERTICES, Snapshot
 from graph.store.connection import SESSIONS, Connection
 from graph.store.nodes import NODE, StoredSnapshot
+from graph.store.removals import LABEL as REMOVAL
 from graph.store.schema import read_header, with_header
+from graph.store.statements import IS_HIDDEN, microseconds
 from graph.threads import overlapped
 
 CHUNK = 50_000  # node ids a query
 TEXTS = ("name", "title", "description", "url", "path", "license", "origin")
 _NODE_BITS = 40  # a link travels as one number: its hyperedge's place in the chunk, and its member
-
-
-def _microseconds(value: str) -> str:
-    """Cypher for any date or time, and for the milliseconds that `timestamp()` gives."""
-    return f"""CASE WHEN {value} IS NOT NULL THEN [t IN [CASE
-        WHEN {value} IS :: ZONED DATETIME THEN {value}
-        WHEN {value} IS :: LOCAL DATETIME THEN datetime({{datetime: {value}, timezone: 'UTC'}})
-        WHEN {value} IS :: DATE THEN datetime({{date: {value}, timezone: 'UTC'}})
-        WHEN {value} IS :: INTEGER THEN datetime({{epochMillis: {value}}}) END]
-        WHERE 0 < t.year < 10000 | t.epochMillis * 1000 + t.microsecond % 1000][0] END"""
 
 
 def _degrees(axis: str) -> str:
@@ -44,10 +36,10 @@ def _degrees(axis: str) -> str:
 # Each column, the property that it comes from, and its value for the node `p`.
 _VERTEX = {
     **{name: (name, f"toStringOrNull(p.{name})") for name in ("id", *TEXTS)},
-    "views": ("views", "toIntegerOrNull(p.views)"),
-    "taken": ("taken", _microseconds("p.taken")),
-    "uploaded": ("uploaded", _microseconds("p.uploaded")),
-    "hidden": ("hidden", "toBooleanOrNull(p.hidden)"),
+    "views": ("views", "CASE WHEN toIntegerOrNull(p.views) >= 0 THEN toIntegerOrNull(p.views) END"),
+    "taken": ("taken", microseconds("p.taken")),
+    "uploaded": ("uploaded", microseconds("p.uploaded")),
+    "hidden": ("hidden", IS_HIDDEN),
     "lat": ("location", _degrees("y")),
     "lon": ("location", _degrees("x")),
     "vector": ("vector", "p.vector"),
@@ -75,11 +67,14 @@ _HYPEREDGES = f"{_CHUNK}Hyperedge RETURN labels(n), n.origin, collect(id(n))"
 _WEIGHTS = f"""{_CHUNK}Hyperedge AND (n.weight IS NOT NULL OR n.at IS NOT NULL)
     WITH collect(n) AS nodes
     RETURN [p IN nodes | id(p)] AS node, [p IN nodes | toFloatOrNull(p.weight)] AS weight,
-        [p IN nodes | {_microseconds("p.at")}] AS at"""
+        [p IN nodes | {microseconds("p.at")}] AS at"""
 _LINK = f"RETURN collect((id(n) - $start) * {2**_NODE_BITS} + id(v))"
 _LINKS = f"{_CHUNK}Hyperedge MATCH (n)-[:HAS_MEMBER]->(v) {_LINK}"
 _SOURCES = f"""{_CHUNK}{"|".join(relation.label for relation in DIRECTED)}
     MATCH (n)-[:HAS_MEMBER {{source: true}}]->(v) {_LINK}"""
+_REMOVALS = f"""{_CHUNK}{REMOVAL} WITH collect(n) AS nodes
+    RETURN {", ".join(f"[p IN nodes | p.{name}] AS {name}" for name in REMOVAL_KEY)},
+        [p IN nodes | {microseconds("p.at")}] AS at"""
 
 
 class _Chunk(NamedTuple):
@@ -99,6 +94,7 @@ def export(connection: Connection, bookmark: str) -> StoredSnapshot:
             overlapped(lambda start: _read_hyperedges(connection, start), starts, SESSIONS)
         )
         vertices, vertex_nodes = _read_vertices(connection)
+        removals = _read_removals(connection)
     nodes = vertex_nodes["node"].to_numpy()
     rows = np.zeros(nodes.max(initial=0) + 2, np.uint32)  # counted from 1: 0 is no vertex of ours
     rows[nodes] = vertex_nodes["row"].to_numpy() + 1
@@ -108,7 +104,7 @@ def export(connection: Connection, bookmark: str) -> StoredSnapshot:
     whole = hyperedges.select(_is_whole(vertices)).to_series()
     ours = pl.col("origin").is_not_null() & pl.col("kind").is_in([*map(str, Relation)])
     remnants, hyperedges = hyperedges.filter(~whole).filter(ours), hyperedges.filter(whole)
-    snapshot = with_header(Snapshot(vertices, hyperedges.drop("node")), header)
+    snapshot = with_header(Snapshot(vertices, hyperedges.drop("node"), removals=removals), header)
     return StoredSnapshot(snapshot, vertex_nodes, hyperedges["node"], remnants["node"]).ordered()
 
 
@@ -142,6 +138,15 @@ def _read_vertices(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:
     is_new = pl.any_horizontal(pl.col("kind", "id").ne_missing(pl.col("kind", "id").shift()))
     vertices = nodes.filter(is_new).select(VERTICES.names()).cast(VERTICES)
     return vertices, nodes.select(row=is_new.cum_sum() - 1, node="node")
+
+
+def _read_removals(connection: Connection) -> pl.DataFrame:
+    parts = (
+        _frame(connection.read(_REMOVALS, start=start, size=CHUNK)[0], {**REMOVALS, "at": NODE})
+        for start in _starts(connection, REMOVAL)
+    )
+    removals = pl.concat([REMOVALS.to_frame(), *(part.cast(REMOVALS) for part in parts)])
+    return removals.sort(REMOVAL_KEY)
 
 
 def _read_hyperedges(connection: Connection, start: int) -> _Chunk:
@@ -187,14 +192,15 @@ def _with_usable_weights(hyperedges: pl.DataFrame) -> pl.DataFrame:
     unusable = ~hyperedges["weight"].is_finite() | (hyperedges["weight"] < 0)
     if count := unusable.sum():
         note(f"{count:,} hyperedges have a weight that is negative or not finite. It counts as 0.")
-    return hyperedges.with_columns(weight=pl.when(unusable).then(0.0).otherwise("weight"))
+    bounded = pl.col("weight").clip(upper_bound=LARGEST_WEIGHT)
+    return hyperedges.with_columns(weight=pl.when(unusable).then(0.0).otherwise(bounded))
 
 
 def _is_whole(vertices: pl.DataFrame) -> pl.Expr:
     """Whether a hyperedge still says something, after a DETACH DELETE may have taken members."""
     kind, members = pl.col("kind"), pl.col("members").list
     images, tags = ((vertices["kind"] == k.value).sum() for k in (Kind.IMAGE, Kind.TAG))
-    pairs = [str(r) for r in Relation if r not in (Relation.MEMBERSHIP, Relation.LOCATION)]
+    pairs = [relation.value for relation in FIXED_SIZE]
     # Images are numbered first, and tags last.
     tags_an_image = (members.first() < images) & (members.last() >= len(vertices) - tags)
     loaded_tagging = (kind == Relation.TAGGING.value) & pl.col("origin").is_not_null()

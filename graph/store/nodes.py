@@ -33,7 +33,7 @@ class StoredSnapshot:
         by_digest, bits = np.argsort(digests), len(digests).bit_length()
         packed = groups[by_digest] << bits | np.arange(len(digests), dtype=np.uint64)
         order = by_digest[np.sort(packed) & (2**bits - 1)]
-        digest = sha256(repr(header(replace(self.snapshot, unfinished=False))).encode())
+        digest = sha256(repr(header(replace(self.snapshot, unfinished=False, undated={}))).encode())
         digest.update(self.snapshot.vertices.hash_rows().to_numpy().data)
         digest.update(digests[order].data)
         snapshot = replace(

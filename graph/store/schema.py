@@ -5,30 +5,38 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
+from datetime import datetime
 from typing import Any
 
 from graph.errors import HyperlensError
-from graph.model import FORMAT, Kind, Relation, Settings
+from graph.model import FORMAT, REMOVABLE, Kind, Relation, Settings
 from graph.progress import note
-from graph.snapshot import VERTICES, Snapshot
+from graph.snapshot import REMOVALS, VERTICES, Snapshot
 from graph.store.connection import WRITING, Connection, Run
+from graph.store.removals import LABEL as REMOVAL
 
 _INDEXES = [
     # A constraint on :User(id) would bind another application's users too.
     "CONSTRAINT hyperlens_key IF NOT EXISTS FOR (v:Vertex) REQUIRE v.key IS UNIQUE",
     *(f"INDEX hyperlens_{kind} IF NOT EXISTS FOR (v:{kind.label}) ON v.id" for kind in Kind),
     "POINT INDEX hyperlens_location IF NOT EXISTS FOR (v:Image) ON v.location",
+    f"CONSTRAINT hyperlens_removal IF NOT EXISTS FOR (r:{REMOVAL}) REQUIRE r.key IS UNIQUE",
+    # These two tell cheaply what other clients have changed.
+    "INDEX hyperlens_at IF NOT EXISTS FOR (e:Hyperedge) ON e.at",
+    "INDEX hyperlens_hidden IF NOT EXISTS FOR (v:Image) ON v.hidden",
 ]
 
 
 def header(snapshot: Snapshot) -> dict[str, Any]:
     """The properties of the (:Hyperlens) node."""
+    undated = {kind: at.isoformat() for kind, at in snapshot.undated.items()}
     return {
         "format": FORMAT,
         **asdict(snapshot.settings),
         "private": sorted(snapshot.private),
         "forgotten": sorted(snapshot.forgotten),
         "unfinished": snapshot.unfinished,
+        **{f"undated_{kind}": undated.get(kind) for kind in REMOVABLE},
     }
 
 
@@ -44,6 +52,11 @@ def with_header(snapshot: Snapshot, stored: dict[str, Any]) -> Snapshot:
         private=frozenset(stored.get("private", ())),
         forgotten=frozenset(stored.get("forgotten", ())),
         unfinished=stored.get("unfinished") is True,
+        undated={
+            kind.value: datetime.fromisoformat(at)
+            for kind in REMOVABLE
+            if (at := stored.get(f"undated_{kind}"))
+        },
     )
 
 
@@ -76,7 +89,7 @@ def _register_names(run: Run) -> None:
     """Neo4j commits a name's first use by itself, which would pass for another client's write."""
     labels = ["Hyperlens", "Hyperedge", "Topic", *(relation.label for relation in Relation)]
     types = ["HAS_MEMBER", "VARIANT_OF", "RECOMMENDED", "HAS_TOPIC"]
-    keys = [*header(Snapshot()), *VERTICES, "weight", "at", "source"]
+    keys = [*header(Snapshot()), *VERTICES, *REMOVALS, "weight", "source"]
     keys += ["stamp", "method", "rank", "score", "reason"]
     for sort, names in {"Label": labels, "RelationshipType": types, "Property": keys}.items():
         run(f"UNWIND $names AS name CALL db.create{sort}(name)", names=names)

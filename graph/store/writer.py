@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,18 +11,20 @@ from graph.errors import HyperlensError
 from graph.model import DIRECTED, Kind, Relation
 from graph.progress import step
 from graph.snapshot import Snapshot
+from graph.store import deleting
 from graph.store.connection import Connection, Run
 from graph.store.difference import Difference, Rows
 from graph.store.export import TEXTS
 from graph.store.nodes import NODE, StoredSnapshot
-from graph.store.results import TOPIC, unlist
+from graph.store.removals import delete_removals, put_removals
 from graph.store.schema import write_header
+from graph.store.statements import EACH, EACH_UNTOUCHED, as_read, lists
 
 BATCH = 15_000  # members a statement. A row counts as three at least
+AT_ONCE = 60_000  # members, up to which all geoclusters change in one transaction
 INLINE = 3  # members that are linked in the clause that creates their hyperedge
 
 # Nodes are matched by id with no label, or an empty database's statistics suggest a label scan.
-_EACH = "UNWIND range(0, $count - 1) AS i"
 _KEY = "$kind[i] + ':' + $id[i]"
 _VERTEX = {
     **{name: f"${name}[i]" for name in (*TEXTS, "views", "hidden", "vector")},
@@ -34,30 +35,23 @@ _VERTEX = {
 _HYPEREDGE = "{weight: $weight[i], at: datetime($at[i]), origin: $origin[i]}"
 
 _FREE_KEYS = f"""
-    {_EACH} MATCH (v:Vertex {{key: {_KEY}}})
+    {EACH} MATCH (v:Vertex {{key: {_KEY}}})
     WHERE v:{"|".join(kind.label for kind in Kind)} REMOVE v.key"""
 _CREATE_VERTICES = f"""
-    {_EACH} CREATE (v:Vertex:$($label) {{key: {_KEY}, id: $id[i],
+    {EACH} CREATE (v:Vertex:$($label) {{key: {_KEY}, id: $id[i],
         {", ".join(f"{name}: {value}" for name, value in _VERTEX.items())}}})
     RETURN collect(id(v))"""
 _SET_VARIANTS = f"""
-    {_EACH} MATCH (v) WHERE id(v) = $node[i]
+    {EACH} MATCH (v) WHERE id(v) = $node[i]
     CALL (v) {{ MATCH (v)-[old:VARIANT_OF]->(:Tag:Vertex) DELETE old }}
     MATCH (main) WHERE id(main) = $main[i] CREATE (v)-[:VARIANT_OF]->(main)"""
-_DELETE_VERTICES = f"""
-    MATCH (v) WHERE id(v) IN $node
-    CALL (v) {{ MATCH (v)-[:HAS_TOPIC]->(topic:{TOPIC}) DETACH DELETE topic }}
-    WITH v, [(v)<-[:HAS_MEMBER]-(e:Hyperedge) | e] AS hyperedges DETACH DELETE v
-    WITH hyperedges UNWIND hyperedges AS e
-    WITH DISTINCT e WHERE NOT EXISTS {{ (e)-[:HAS_MEMBER]->() }} DETACH DELETE e"""
-_SET_HYPEREDGES = f"{_EACH} MATCH (e) WHERE id(e) = $node[i] SET e += {_HYPEREDGE}"
+_SET_HYPEREDGES = f"{EACH_UNTOUCHED} SET e += {_HYPEREDGE}"
 _JOIN = f"""
-    {_EACH} MATCH (e), (v) WHERE id(e) = $node[i] AND id(v) = $member[i]
+    {EACH} MATCH (e), (v) WHERE id(e) = $node[i] AND id(v) = $member[i]
     CREATE (e)-[:HAS_MEMBER]->(v)"""
 _LEAVE = f"""
-    {_EACH} MATCH (e) WHERE id(e) = $node[i]
+    {EACH} MATCH (e) WHERE id(e) = $node[i]
     CALL (e, i) {{ MATCH (e)-[link:HAS_MEMBER]->(v) WHERE id(v) IN $members[i] DELETE link }}"""
-_DELETE_HYPEREDGES = "MATCH (e) WHERE id(e) IN $node DETACH DELETE e"
 
 Job = Callable[[Run, pl.DataFrame], None]
 
@@ -67,41 +61,52 @@ def write(
 ) -> StoredSnapshot:
     """Store `after`, and give what an export would now read.
 
-    A hyperedge is created with its members in one transaction. What the next load or `forget`
-    reasons from changes in the last transaction, all at once: the geoclusters, who owned an
-    image, and which vertices are no more. So does a group, as a member may be one of those.
+    A hyperedge is created with its members in one transaction. The hashes of the forgotten come
+    first and their vertices go last, so a `forget` that was killed can be seen and finished.
     """
     v, e = todo.vertices, todo.hyperedges
     writer = _Writer(v, _nodes(len(after.vertices), v), _nodes(len(after.hyperedges), e))
-    place = pl.col("kind") == Kind.PLACE.value
-    location = pl.col("kind") == Relation.LOCATION.value
-    membership = pl.col("kind") == Relation.MEMBERSHIP.value
-    ownership = pl.col("kind") == Relation.OWNERSHIP.value
+    old_hyperedges, old_vertices = deleting.deletions(before, after, todo)
+    is_place = pl.col("kind") == Kind.PLACE.value
     remnants = before.remnants.to_frame("node").with_columns(kind=pl.lit("remnant"))
-    # Each job, its rows, and those of them that wait for the last transaction.
-    plan: list[tuple[Job, pl.DataFrame, pl.Expr]] = [
-        (writer.create_vertices, v.created, place),
-        (_change_vertices, v.changed, place),
-        (writer.set_variants, _respelled(after.vertices, v), pl.lit(False)),
-        (writer.create_hyperedges, e.created, location),
-        (writer.change_hyperedges, e.changed, location | membership),
-        (_delete_hyperedges, pl.concat([e.deleted, remnants]), location | ownership),
-        (_delete_vertices, v.deleted, pl.lit(True)),
+    plan: list[tuple[Job, pl.DataFrame]] = [
+        (writer.create_vertices, v.created),
+        (_change_vertices, v.changed),
+        (writer.set_variants, _respelled(after.vertices, v)),
+        (put_removals, todo.new_removals),
+        (writer.create_hyperedges, e.created),
+        (writer.change_hyperedges, e.changed),
+        (deleting.delete_hyperedges, old_hyperedges),
+        (deleting.delete_remnants, remnants),
+        (delete_removals, todo.old_removals),
+        (deleting.delete_vertices, old_vertices.filter(is_place)),
     ]
+    # The next load reasons from the geoclusters, so they change together if the heap allows.
+    of_places = pl.col("kind").cast(pl.String).is_in([Kind.PLACE.value, Relation.LOCATION.value])
+    places = [(job, rows.filter(of_places)) for job, rows in plan]
+    others = [(job, rows.remove(of_places)) for job, rows in plan]
+    at_once = sum(_sizes(rows).sum() for _, rows in places) <= AT_ONCE
 
-    def finish(run: Run) -> None:
-        for job, rows, last in plan:
-            for batch in _batches(rows.filter(last)):
+    def write_places(run: Run) -> None:
+        for job, rows in places:
+            for batch in _batches(rows):
                 job(run, batch)
-        write_header(run, after)
 
     connection.write(lambda run: write_header(run, replace(after, unfinished=True)))
-    with step("Writing the graph", sum(len(rows) for _, rows, _ in plan)) as advance:
-        for job, rows, last in plan:
-            batches = list(_batches(rows.filter(~last)))
+    total = sum(len(rows) for _, rows in plan) + len(old_vertices.remove(is_place))
+    with step("Writing the graph", total) as advance:
+        for job, rows in others if at_once else others + places:
+            batches = list(_batches(rows))
             for batch, _ in zip(batches, connection.write_each(job, batches), strict=True):
                 advance(len(batch))
-        connection.write(finish)
+        if at_once:
+            connection.write(write_places)
+        for kind in (Kind.TAG, Kind.GROUP, Kind.IMAGE, Kind.USER):
+            of_kind = old_vertices.filter(kind=kind.value)
+            for batch in of_kind.iter_slices(deleting.VERTICES_AT_ONCE):
+                deleting.delete_batch(connection, batch)
+                advance(len(batch))
+        connection.write(lambda run: write_header(run, after))
     created = v.created.select("row", node=writer.vertex_nodes[v.created["row"].to_numpy()])
     return StoredSnapshot(
         after,
@@ -121,14 +126,14 @@ class _Writer:
 
     def create_vertices(self, run: Run, rows: pl.DataFrame) -> None:
         if len(self.vertices.kept):  # a vertex whose id was changed by hand still has its old key
-            run(_FREE_KEYS, **_lists(rows.select("kind", "id")))
-        [[nodes]] = run(_CREATE_VERTICES, label=Kind(rows["kind"][0]).label, **_lists(rows))
+            run(_FREE_KEYS, **lists(rows.select("kind", "id")))
+        [[nodes]] = run(_CREATE_VERTICES, label=Kind(rows["kind"][0]).label, **lists(rows))
         self.vertex_nodes[rows["row"].to_numpy()] = nodes
 
     def set_variants(self, run: Run, rows: pl.DataFrame) -> None:
         nodes = pl.Series(self.vertex_nodes)
         pairs = {"node": nodes.gather(rows["row"]), "main": nodes.gather(rows["main"])}
-        run(_SET_VARIANTS, **_lists(pl.DataFrame(pairs)))
+        run(_SET_VARIANTS, **lists(pl.DataFrame(pairs)))
 
     def create_hyperedges(self, run: Run, rows: pl.DataFrame) -> None:
         kind, members = rows["kind"][0], pl.col("members").list
@@ -136,7 +141,7 @@ class _Writer:
         inline = rows.with_columns(size=members.len().clip(upper_bound=INLINE))
         for (size,), part in inline.partition_by("size", as_dict=True).items():
             firsts = [self.vertex_nodes[part["members"].list.get(n)].tolist() for n in range(size)]
-            columns = _lists(part.select("weight", "at", "origin"))
+            columns = lists(part.select("weight", "at", "origin"))
             query = _creation(size, directed=kind in DIRECTED)
             [[nodes]] = run(query, label=label, members=firsts, **columns)
             if len(nodes) < len(part):
@@ -147,8 +152,10 @@ class _Writer:
         self._join(run, large.select(members.slice(INLINE), node=nodes))
 
     def change_hyperedges(self, run: Run, rows: pl.DataFrame) -> None:
-        run(_SET_HYPEREDGES, **_lists(rows.select("node", "weight", "at", "origin")))
-        now, was = pl.col("members"), pl.col("was").struct["members"]
+        old = pl.col("was").struct
+        values = rows.select("node", "weight", "at", "origin", *as_read(old["at"], old["origin"]))
+        run(_SET_HYPEREDGES, **lists(values))
+        now, was = pl.col("members"), old["members"]
         self._join(run, rows.select("node", members=now.list.set_difference(was)))
         leaving = (
             rows.select("node", row=was.list.set_difference(now))
@@ -158,12 +165,12 @@ class _Writer:
             .agg("members")
         )
         if len(leaving):
-            run(_LEAVE, **_lists(leaving))
+            run(_LEAVE, **lists(leaving))
 
     def _join(self, run: Run, rows: pl.DataFrame) -> None:
         if len(links := rows.explode("members").drop_nulls()):
             members = self.vertex_nodes[links["members"].to_numpy()]
-            run(_JOIN, **_lists(links.select("node", member=members)))
+            run(_JOIN, **lists(links.select("node", member=members)))
 
 
 def _creation(size: int, directed: bool) -> str:
@@ -173,7 +180,7 @@ def _creation(size: int, directed: bool) -> str:
         f"(e)-[:HAS_MEMBER{' {source: true}' * (directed and n == 0)}]->(v{n})" for n in range(size)
     )
     return f"""
-        {_EACH} {" ".join(matches)}
+        {EACH} {" ".join(matches)}
         CREATE (e:Hyperedge:$($label) {_HYPEREDGE}), {", ".join(links)}
         RETURN collect(id(e))"""
 
@@ -184,18 +191,8 @@ def _change_vertices(run: Run, rows: pl.DataFrame) -> None:
         columns = ["lat", "lon"] if name == "location" else [name]
         differs = pl.any_horizontal(pl.col(c).ne_missing(pl.col("was").struct[c]) for c in columns)
         if len(changed := rows.filter(differs).select("node", *columns)):
-            query = f"{_EACH} MATCH (v) WHERE id(v) = $node[i] SET v.{name} = {value}"
-            run(query, **_lists(changed))
-
-
-def _delete_hyperedges(run: Run, rows: pl.DataFrame) -> None:
-    run(_DELETE_HYPEREDGES, node=rows["node"].to_list())
-
-
-def _delete_vertices(run: Run, rows: pl.DataFrame) -> None:
-    if rows["kind"][0] == Kind.IMAGE:
-        unlist(run, rows["node"])
-    run(_DELETE_VERTICES, node=rows["node"].to_list())
+            query = f"{EACH} MATCH (v) WHERE id(v) = $node[i] SET v.{name} = {value}"
+            run(query, **lists(changed))
 
 
 def _nodes(count: int, rows: Rows) -> NDArray[np.int64]:
@@ -220,14 +217,12 @@ def _respelled(vertices: pl.DataFrame, rows: Rows) -> pl.DataFrame:
 def _batches(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Slices that hold one kind each."""
     for part in rows.partition_by("kind"):
-        sizes = part["members"].list.len().clip(3) if "members" in part else np.full(len(part), 3)
-        ends = np.flatnonzero(np.diff(np.cumsum(np.asarray(sizes)) // BATCH)) + 1
+        ends = np.flatnonzero(np.diff(np.cumsum(_sizes(part)) // BATCH)) + 1
         for start, stop in zip([0, *ends], [*ends, len(part)], strict=True):
             yield part[start:stop]
 
 
-def _lists(rows: pl.DataFrame) -> dict[str, Any]:
-    """A parameter for each column. Parallel lists are far cheaper to send and read than maps."""
-    texts = rows.with_columns(pl.col(pl.Datetime).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"))
-    lists = {c.name: c.to_list() if c.null_count() < len(c) else None for c in texts}
-    return {"count": len(rows), **lists}
+def _sizes(rows: pl.DataFrame) -> NDArray[np.int64]:
+    """What each row counts for in a transaction."""
+    sizes = rows["members"].list.len().clip(3) if "members" in rows else np.full(len(rows), 3)
+    return np.asarray(sizes, np.int64)

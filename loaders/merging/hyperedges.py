@@ -1,12 +1,15 @@
-"""Turns the rows of the tables into hyperedges, and puts them beside the stored ones."""
+"""Turns the rows of the tables into hyperedges."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from graph.model import DIRECTED, Kind, Relation
+from graph.model import DIRECTED, PHOTOS, Kind, Relation
 from graph.snapshot import HYPEREDGES, Snapshot
 from loaders import edits
 from loaders.edits import Ints, Mask, rows_of
+from loaders.merging.views import counted_views
 from loaders.tables import BY_HAND, KINDS, Frames, conform, members_of
 
 # The tables in which a row is one hyperedge, with the columns that hold its members, by kind.
@@ -17,41 +20,87 @@ RELATIONS = {
     "follows": (Relation.FOLLOW, ("user", "followed")),
     "similar": (Relation.SIMILARITY, ("image", "other")),
 }
+# What only `events` gives, in the same form.
+FEEDBACK = {
+    "dislikes": (Relation.DISLIKE, ("image", "user")),
+    "blocks": (Relation.BLOCK, ("user", "followed")),
+    "views": (Relation.VIEW, ("image", "user")),
+}
 _VALUES = ("weight", "at", "origin")
-_FROM_IMAGES = pl.lit("images").alias("origin")
+# `is_undated` says that a row of this hyperedge had no time, though another may have given it one.
+_GIVEN = pl.Schema({**HYPEREDGES, "is_undated": pl.Boolean()})
 
 
-def put_all(snapshot: Snapshot, frames: Frames, stale: Mask) -> Snapshot:
-    """Add the hyperedges of the tables, and remove the `stale` ones that they no longer hold."""
-    images = frames["images"]
-    ownerships = _numbered(snapshot, images.select("image", "owner").drop_nulls())
+@dataclass(frozen=True, eq=False)
+class Given:
+    """What the tables say."""
+
+    hyperedges: pl.DataFrame  # distinct, unless an export holds one twice
+    replaced: Mask  # the stored ones that go, unless they are among these
+    notes: list[str]
+
+
+def from_tables(snapshot: Snapshot, frames: Frames, stale: Mask) -> Given:
+    """The hyperedges of the tables. The `stale` ones count as not stored."""
+    ownerships = _numbered(
+        snapshot, frames["images"].select("image", "owner", "origin").drop_nulls()
+    )
     owners, former = _owners(snapshot, ownerships, stale)
     own_tags, moved = _own_tags(snapshot, frames["own tags"], owners, stale)
     memberships, regrown = _memberships(snapshot, frames["memberships"], stale)
-    numbered = {
-        name: _numbered(snapshot, frames[name]).with_columns(origin=pl.lit(name))
-        for name in RELATIONS
-    }
+    shapes = RELATIONS | FEEDBACK
+    numbered = {name: _numbered(snapshot, frames[name]) for name in shapes}
     numbered["taggings"] = pl.concat([own_tags, numbered["taggings"]], how="diagonal")
-    parts = [
-        _small(Relation.OWNERSHIP, ("image", "owner"), ownerships.with_columns(_FROM_IMAGES)),
-        *(_small(*RELATIONS[name], rows) for name, rows in numbered.items()),
-        memberships,
+    numbered["views"] = counted_views(snapshot, numbered["views"], stale)
+    parts = {
+        name: _small(shapes[name][0], shapes[name][1], rows) for name, rows in numbered.items()
+    }
+    notes = [
+        f"{frames[name].height:,} rows are {parts[name].height:,} {name}: "
+        "of repeats, the latest by time counts, with its own weight"
+        for name in ("favorites", "follows", "dislikes", "blocks", "taggings")
+        if parts[name].height < frames[name].height
     ]
-    given = pl.concat(conform(part, HYPEREDGES) for part in parts)
+    if frames["views"].height:
+        notes.append("Views are counted for each user and image, if later than the last one stored")
+    owning = _small(Relation.OWNERSHIP, ("image", "owner"), ownerships)
+    given = pl.concat(conform(part, _GIVEN) for part in (owning, *parts.values(), memberships))
     if frames["hyperedges"].height:
-        others = _any_kind(snapshot, frames["hyperedges"])
+        others = conform(_any_kind(snapshot, frames["hyperedges"]), _GIVEN)
         is_exported = frames["hyperedges"]["stored_origin"].is_not_null()
-        given = latest(pl.concat([others.filter(~is_exported), given]), edits.KEY)
+        given = _latest_event(pl.concat([others.filter(~is_exported), given]), edits.KEY)
         given = pl.concat([given, others.filter(is_exported)])
-    return edits.put_hyperedges(snapshot, given, stale | former | moved | regrown)
+    return Given(given, stale | former | moved | regrown, notes)
 
 
-def latest(rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:
-    """One row for each key. Later values win, and empty cells erase nothing."""
-    if rows.select(pl.struct(key).hash().n_unique()).item() == rows.height:
+def has_repeats(rows: pl.DataFrame, key: list[str]) -> bool:
+    return bool(rows.select(pl.struct(key).hash().n_unique()).item() < rows.height)
+
+
+def _latest_event(rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:
+    """One row for each key: the latest by `at`, and of those at one time the heaviest.
+
+    A row without a time is the latest, and its empty cells erase nothing.
+    """
+    if not has_repeats(rows, key):
         return rows
-    return rows.group_by(key, maintain_order=True).agg(pl.all().last(ignore_nulls=True))
+    is_repeated = rows.select(pl.struct(key).hash().is_duplicated()).to_series()
+    at, weight = pl.col("at"), pl.col("weight")
+    is_undated = at.is_null() | pl.col("is_undated")
+    heaviness = pl.when(at.is_not_null()).then(weight.fill_null(-1))
+    latest = (
+        rows.filter(is_repeated)
+        .sort(at, heaviness, nulls_last=True, maintain_order=True)
+        .group_by(key, maintain_order=True)
+        .agg(
+            pl.exclude("weight", "is_undated").last(ignore_nulls=True),
+            pl.when(at.last().is_null())
+            .then(weight.last(ignore_nulls=True))
+            .otherwise(weight.last()),
+            is_undated=is_undated.any(),
+        )
+    )
+    return pl.concat([rows.filter(~is_repeated), latest.select(rows.columns)])
 
 
 def _numbered(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
@@ -62,7 +111,9 @@ def _numbered(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
 def _small(relation: Relation, columns: tuple[str, ...], rows: pl.DataFrame) -> pl.DataFrame:
     if relation is Relation.FRIENDSHIP:
         rows = rows.with_columns(user=pl.min_horizontal(columns), friend=pl.max_horizontal(columns))
-    rows = latest(rows, list(columns))
+    values = {name: _GIVEN[name] for name in (*_VALUES, "is_undated")}
+    rows = conform(rows, pl.Schema(dict.fromkeys(columns, pl.UInt32()) | values))
+    rows = _latest_event(rows, list(columns))
     members = pl.concat_arr(columns).arr.to_list()
     if any(rows[column].has_nulls() for column in columns):
         members = members.list.drop_nulls()
@@ -78,7 +129,7 @@ def _any_kind(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
     is_source = pl.col("edge").is_first_distinct() & is_directed
     ordered = members.sort("edge", ~is_source, "row").unique(["edge", "row"], maintain_order=True)
     lists = ordered.group_by("edge", maintain_order=True).agg("row")["row"]
-    origin = pl.col("stored_origin").fill_null("hyperedges").replace(BY_HAND, None)
+    origin = pl.col("stored_origin").fill_null(pl.col("origin")).replace(BY_HAND, None)
     return conform(rows.with_columns(members=lists, origin=origin), HYPEREDGES)
 
 
@@ -113,17 +164,18 @@ def _own_tags(
     snapshot: Snapshot, given: pl.DataFrame, owners: Ints, stale: Mask
 ) -> tuple[pl.DataFrame, Mask]:
     """The tags of `images` as taggings by the owner, and the stored ones that change hands."""
-    own = edits.of_relation(snapshot, Relation.TAGGING) & edits.from_origins(snapshot, "images")
-    own &= ~stale
+    own = edits.of_relation(snapshot, Relation.TAGGING) & ~stale
+    own &= edits.from_origins(snapshot, "images", PHOTOS)
     edges = snapshot.hyperedges.filter(own)
     image, user, tag = (
         edits.member_of_kind(snapshot, edges, kind) for kind in (Kind.IMAGE, Kind.USER, Kind.TAG)
     )
     moves = (image >= 0) & (tag >= 0) & (owners[image] >= 0) & (owners[image] != user)
     moved = pl.DataFrame({"image": image[moves], "tag": tag[moves]}).cast(pl.UInt32)
-    rows = pl.concat([moved, _numbered(snapshot, given)])
+    moved = moved.with_columns(edges["origin"].filter(moves))
+    rows = pl.concat([moved, _numbered(snapshot, given).select(moved.columns)])
     taggers = pl.Series("user", owners[rows["image"].to_numpy()]).cast(pl.UInt32, strict=False)
-    return rows.with_columns(taggers, _FROM_IMAGES), _within(own, moves)
+    return rows.with_columns(taggers), _within(own, moves)
 
 
 def _memberships(snapshot: Snapshot, given: pl.DataFrame, stale: Mask) -> tuple[pl.DataFrame, Mask]:
@@ -145,7 +197,11 @@ def _memberships(snapshot: Snapshot, given: pl.DataFrame, stale: Mask) -> tuple[
         np.concatenate([member, groups, users]),
     )
     rows = lists.join(grown.select("key", "index", *_VALUES), "key", "left", maintain_order="left")
-    origin = pl.when(pl.col("index").is_null()).then(pl.lit("memberships")).otherwise("origin")
+    founders = given.group_by(key=pl.col("group").cast(pl.Int64)).agg(
+        first=pl.col("origin").first()
+    )
+    rows = rows.join(founders, "key", "left", maintain_order="left")
+    origin = pl.when(pl.col("index").is_null()).then("first").otherwise("origin")
     replaced = np.zeros_like(stale)
     replaced[grown["index"].to_numpy()] = True
     return rows.with_columns(kind=pl.lit(Relation.MEMBERSHIP.value), origin=origin), replaced

@@ -1,13 +1,11 @@
 """Keeps private images, private positions and forgotten people out of the collection."""
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from graph.model import Kind
-from graph.snapshot import Snapshot
+from graph.snapshot import Snapshot, digests
 from loaders.edits import rows_of, set_properties
 from loaders.merging.vertices import named
 from loaders.tables import KINDS, Frames, id_columns, members_of
@@ -21,10 +19,6 @@ class Screened:
     snapshot: Snapshot  # with the new hashes, and with newly private images hidden
     frames: Frames  # without what is withheld
     withheld: list[str]  # the ids of the images that were left out
-
-
-def digests(kind: str, ids: Iterable[str]) -> list[str]:
-    return [hashlib.sha256(f"{kind}:{id_}".encode()).hexdigest() for id_ in ids]
 
 
 def hashes_of_images(ids: list[str]) -> frozenset[str]:

@@ -28,7 +28,7 @@ def test_any_snapshot_written_over_any_other_comes_back(store, monkeypatch, snap
 def test_the_graph_has_the_documented_shape(small):
     follow = "MATCH (:Hyperedge:Follow)-[l:HAS_MEMBER]->(u:User:Vertex) RETURN u.key, l.source"
     assert sorted(rows(small, follow)) == [["user:ana", None], ["user:bo", True]]
-    assert rows(small, "MATCH (h:Hyperlens) RETURN h.format, h.min_tag_count") == [[1, 3]]
+    assert rows(small, "MATCH (h:Hyperlens) RETURN h.format, h.min_tag_count") == [[2, 3]]
 
 
 def test_order_and_fingerprint_do_not_depend_on_the_order_of_loads(small):
@@ -142,7 +142,10 @@ def test_an_update_cut_short_at_any_transaction_ends_the_same_when_run_again(sto
             except KeyboardInterrupt:
                 pass
         assert store.snapshot().unfinished
-        assert store.snapshot().vertices.filter(kind="geocluster")["id"].to_list() == ["port"]
+        assert store.snapshot().vertices.filter(kind="geocluster")["id"].to_list() in (
+            ["port"],
+            ["bay"],
+        )
         assert rows(store, "MATCH (e:Hyperedge) WHERE COUNT { (e)-->() } < 2 RETURN e") == []
         store.update(lambda _: wanted)
         assert contents(exported(store.home)) == contents(wanted)

@@ -47,6 +47,7 @@ def contents(snapshot):
     return (
         snapshot.vertices.rows(),
         hyperedges,
+        snapshot.removals.rows(),
         snapshot.settings,
         snapshot.private,
         snapshot.forgotten,

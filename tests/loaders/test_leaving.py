@@ -72,7 +72,7 @@ def test_forgetting_a_user_takes_all_that_came_only_from_them(snapshot):
     forgetting = forget(snapshot, users=["ana"])
     after = forgetting.snapshot
     assert forgetting.images == ["1", "3"]
-    assert (forgetting.removed["image"], forgetting.removed["geocluster"]) == (2, 1)
+    assert (forgetting.removed["image"], forgetting.removed["user"]) == (2, 1)
     assert "ana" not in str(after.vertices.rows()).lower()
     assert set(vertices(after, "tag")) == {"elbe", "lone", "x", "a;b", "As Typed!"}
     assert (edges(after, "membership"), edges(after, "Album")) == (["bo g"], ["2 4"])

@@ -104,7 +104,7 @@ def test_settings_are_kept_until_they_are_given_again():
     resized = loaded(snapshot, {"place_size": 9.0}, images="image / 2")
     assert resized.settings == Settings(min_tag_count=1, place_size=9)
     for wrong in ({"places": 0}, {"place_size": float("nan")}, {"places": 2, "place_size": 1}):
-        with pytest.raises(InputError, match="--place"):
+        with pytest.raises(InputError, match="`place"):
             MergeOptions(**wrong)
 
 
@@ -146,7 +146,7 @@ def test_sync_ends_where_a_first_load_of_the_new_dump_would():
     }
     new = {
         "images": "image,owner,tags,title,lat,lon,place / 1,a,x,,1,1, / 3,a,,t,,,q",
-        "favorites": "user,image / a,1 / e,4",
+        "favorites": "user,image / a,1 / e,9",
         "memberships": "user,group / a,g",
         "users": "user,name / a,Ana",
     }
@@ -169,5 +169,5 @@ def test_sync_asks_before_removing_more_than_a_fifth():
     snapshot = loaded(favorites=favorites(10))
     assert len(edges(loaded(snapshot, {"sync": True}, favorites=favorites(8)), "favorite")) == 8
     for confirm in (None, lambda _: False):
-        with pytest.raises(InputError, match=r"30% of favorites.*--yes"):
+        with pytest.raises(InputError, match=r"30% of favorites.*`confirm=`"):
             loaded(snapshot, {"sync": True, "confirm": confirm}, favorites=favorites(7))
