@@ -13,11 +13,11 @@ from graph.model import Kind
 from graph.progress import note
 from graph.snapshot import Snapshot
 from graph.store import Store
-from loaders.merging.privacy import digests
+from  import digests
 from loaders.visibility import public, settled
 
 GALLERY_FILE = "gallery.html"  # the page that the demo leaves in its home
-_PENDING = "pending"
+_FORGETTING, _PURGING = "forgetting", "purging"  # the record while one of these is under way
 
 
 class Purger:
@@ -62,8 +62,8 @@ class Purger:
             self.snapshot()
 
     def expect(self) -> None:
-        """Record that a purge is due, in case this command is killed before it."""
-        self._write_record(_PENDING)
+        """Record that a `forget` begins, in case it is killed before it has purged."""
+        self._write_record(_FORGETTING)
 
     def purge(self) -> None:
         """Finish any `forget` that was cut short, and purge the lists, the topics and the files."""
@@ -73,11 +73,12 @@ class Purger:
 
         store, home = self._store, self._store.home
         finished = store.snapshot()
-        if finish_forgetting(finished).snapshot is not finished:
+        was_cut_short = finished.unfinished and self._recorded() == _FORGETTING
+        if was_cut_short or finish_forgetting(finished).snapshot is not finished:
             store.update(lambda stored: settled(finish_forgetting(stored).snapshot))
         store.withhold(public)
         with store.saving() as snapshot:
-            self.expect()
+            self._write_record(_PURGING)
             store.renew_cache()
             self._purge_models(snapshot)
             ArtifactStore(home.models).sweep()

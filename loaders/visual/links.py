@@ -10,6 +10,7 @@ from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
 from loaders.edits import VISUAL, from_origins, put_hyperedges, rows_of, span
 from loaders.photos.files import stamp
+from loaders.visibility import public
 from loaders.visual import cache, local
 from loaders.visual.embeddings import links as embedding_links
 from loaders.visual.embeddings import with_vectors
@@ -49,10 +50,10 @@ def link(snapshot: Snapshot, home: Home, embeddings: pl.DataFrame | None, visual
 
 
 def look_alikes(file: Path, snapshot: Snapshot, home: Home) -> dict[str, float]:
-    """The images that show what the picture in `file` shows, each with its weight."""
+    """The shown images that match the picture in `file`, each with its weight."""
 
     def search(descriptors: cache.DescriptorCache) -> dict[str, float]:
-        if not (keys := local.content_keys(home, descriptors, _paths(snapshot))):
+        if not (keys := local.content_keys(home, descriptors, _paths(public(snapshot)))):
             raise InputError(
                 "No image of this collection has a picture to compare with. "
                 "Load a folder of photos, or an images table with a `path` column."

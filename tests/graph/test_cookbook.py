@@ -67,6 +67,20 @@ def test_each_query_gives_its_rows(store):
     assert {title: list(map(tuple, rows)) for title, rows in found.items()} == ROWS
 
 
+@pytest.mark.parametrize("value", ["true", "'yes'", "1.0", "['x']"])
+def test_no_query_returns_or_uses_an_image_that_was_hidden_by_cypher(store, value):
+    def after_hiding(image):
+        store.cypher(f"MATCH (i:Image {{id: '{image}'}}) SET i.hidden = {value}", write=True)
+        return {title: store.cypher(query, write=True).rows for title, query in CYPHER.items()}
+
+    found = after_hiding("43")
+    assert "43" not in str(found)
+    assert "dome" not in str(found["The hyperedges behind a recommendation"])
+    found = after_hiding("42")
+    assert found.pop("A user's stored list") == [[2, "44", "Olympus", "popular"]]
+    assert not ("42" in str(found) or "dome" in str(found))
+
+
 def test_each_query_starts_from_an_index(home):
     to = address(home)
     with GraphDatabase.driver(to.uri, auth=(to.username, to.password)) as driver:

@@ -12,7 +12,7 @@ from PIL import Image
 import hyperlens
 from graph import server
 from graph.errors import InputError
-from graph.store import Store
+from graph.store import Store, writer
 from graph.store.connection import Connection
 
 UNFILTERED = {"min_tag_count": 1, "min_group_size": 1}
@@ -226,18 +226,21 @@ def test_a_forget_beside_a_running_command_wins(world, monkeypatch, verb, write)
     assert_no_trace(world.collection, secret)
 
 
-@pytest.mark.parametrize("writes", [2, 3])
-def test_the_next_command_finishes_a_forget_that_was_killed(world, monkeypatch, writes):
-    secret, left, write = world.secrets[0], iter(range(writes)), Connection.write
+@pytest.mark.parametrize("when", ["after its first write", "before its last write"])
+def test_the_next_command_finishes_a_forget_that_was_killed(world, monkeypatch, when):
+    secret, write_header = world.secrets[0], writer.write_header
     world.collection.rank(method="irh")
 
-    def dying(self, job):
-        if next(left, None) is None:
-            raise KeyboardInterrupt
-        return write(self, job)
+    def die(*_):
+        raise KeyboardInterrupt
+
+    def dying(run, snapshot):
+        if when == "after its first write":
+            patch.setattr(Connection, "write", die)
+        return write_header(run, snapshot) if snapshot.unfinished else die()
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Connection, "write", dying)
+        patch.setattr(writer, "write_header", dying)
         hyperlens.open().forget(user=secret.owner)
     secret.withdraw()
     secret.forgotten.append(secret.owner)
@@ -257,7 +260,10 @@ def test_every_home_purges_its_own_files(world, home, tmp_path, monkeypatch):
     with hyperlens.open(tmp_path / "second") as second:
         second.load(photos / "images.csv", photos / "favorites.csv", skip_bad_rows=True)
         answer = second.similar(photos / "quokka.jpg")
-        assert answer.question.image == ("quokka.jpg",)
+        assert (answer.question.image, answer[0].id) == (("quokka.jpg",), secret.image)
+        hide_by_cypher(world, secret)
+        with pytest.raises(InputError, match="has a picture"):
+            second.similar(photos / "quokka.jpg")
     for draft in ("cache/.export-2.zip.12345678", ".bad-rows.csv.12345678", "cache/export-1.zip"):
         (second.home.path / draft).write_text(secret.word)
     assert list(second.home.pictures.rglob("*.jpg"))

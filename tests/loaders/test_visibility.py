@@ -9,7 +9,7 @@ from graph.model import Kind
 from loaders import edits
 from loaders.derived.geoclusters import update_geoclusters
 from loaders.forget import forget
-from loaders.merging.privacy import digests
+from  import digests
 from loaders.visibility import public, settled
 from tests.loaders.plain import clusters, contents, edges, loaded, vertices
 
