@@ -11,9 +11,8 @@ from pathlib import Path
 from graph.artifacts import ArtifactStore, remove_drafts, replacing
 from graph.model import Kind
 from graph.progress import note
-from graph.snapshot import Snapshot
+from graph.snapshot import Snapshot, digests
 from graph.store import Store
-from  import digests
 from loaders.visibility import public, settled
 
 GALLERY_FILE = "gallery.html"  # the page that the demo leaves in its home

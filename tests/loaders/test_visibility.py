@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 
 from graph.model import Kind
+from graph.snapshot import digests
 from loaders import edits
 from loaders.derived.geoclusters import update_geoclusters
 from loaders.forget import forget
-from  import digests
 from loaders.visibility import public, settled
 from tests.loaders.plain import clusters, contents, edges, loaded, vertices
 
