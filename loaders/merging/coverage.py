@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +17,11 @@ from loaders.derived.geoclusters import maintained
 from loaders.edits import Mask
 from loaders.merging.hyperedges import owners_of
 from loaders.merging.vertices import DESCRIPTIONS
+from loaders.photos.files import walk
 from loaders.tables import COLUMNS, KINDS, Frames, Tables
 
 _OWN = (Relation.OWNERSHIP, Relation.TAGGING)
+_TRASHED = ": in the trash of Google Photos"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,7 @@ def coverage(snapshot: Snapshot, tables: Tables, frames: Frames, withheld: list[
     uploads &= "images" in from_flickr
     # A private image is still in its source, so it stays as it is, hidden.
     spared = edits.of_ids(snapshot, Kind.IMAGE, pl.Series(withheld, dtype=pl.String))
-    spared |= _unreadable_photos(snapshot, photos & ~listed, frames["images"])
+    spared |= _unreadable_photos(snapshot, photos & ~listed, tables, frames["images"])
     spared |= _unreadable_uploads(snapshot, tables) & uploads
     described = edits.vertices_from(snapshot, *(name for name in whole if name in DESCRIPTIONS))
     unlisted = (described | photos | uploads) & ~listed & ~spared
@@ -62,8 +65,8 @@ def coverage(snapshot: Snapshot, tables: Tables, frames: Frames, withheld: list[
     stale &= ~edits.holding(snapshot.hyperedges, spared)
     # An image that is no longer listed keeps its owner, by whom `forget` must still find it.
     is_ownership = edits.of_relation(snapshot, Relation.OWNERSHIP)
-    is_ownerless_row = edits.holding(snapshot.hyperedges, _images(snapshot) & listed)
-    stale &= ~is_ownership | is_ownerless_row | edits.from_origins(snapshot, "hyperedges")
+    of_listed = edits.holding(snapshot.hyperedges, _images(snapshot) & listed)
+    stale &= ~is_ownership | of_listed | edits.from_origins(snapshot, "hyperedges")
     origins = frozenset(origin for origin, _ in runs)
     members = accounts & ("memberships" in from_flickr)
     return Coverage(origins, stale, unlisted, spared, photos | uploads, members)
@@ -111,13 +114,25 @@ def _photos(snapshot: Snapshot, tables: Tables, images: pl.DataFrame) -> Mask:
     return np.asarray(lie | (lay["path"].to_numpy() & edits.vertices_from(snapshot, PHOTOS)))
 
 
-def _unreadable_photos(snapshot: Snapshot, missing: Mask, images: pl.DataFrame) -> Mask:
-    """The `missing` photos whose file was not read, but is not known to be gone."""
+def _unreadable_photos(
+    snapshot: Snapshot, missing: Mask, tables: Tables, images: pl.DataFrame
+) -> Mask:
+    """The `missing` photos whose file was not read, but is not known to be gone or thrown away."""
     read = set(images["path"])
-    unreadable = missing.copy()
     paths = snapshot.vertices["path"].filter(missing)
-    unreadable[missing] = [path not in read and _may_exist(Path(path)) for path in paths]
+    unread = {path for path in paths if path not in read and _may_exist(Path(path))}
+    unreadable = missing.copy()
+    unreadable[missing] = paths.is_in(list(unread - _thrown_away(unread, tables)))
     return unreadable
+
+
+def _thrown_away(paths: set[str], tables: Tables) -> set[str]:
+    """Those that lie in a recycle bin or the like, or in the trash of Google Photos."""
+    bins: list[Path] = []
+    for folder in (scope.folder for scope in tables.scopes if scope.folder and paths):
+        deque(walk(folder, bins.append), maxlen=0)
+    trashed = {line.rpartition(": ")[0] for line in tables.passed_over if _TRASHED in line}
+    return {p for p in paths if p in trashed or not set(bins).isdisjoint(Path(p).parents)}
 
 
 def _may_exist(path: Path) -> bool:

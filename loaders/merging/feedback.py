@@ -83,7 +83,7 @@ def _notes(claims: pl.DataFrame) -> list[str]:
     )
     if outdone.is_empty():
         return []
-    note = f"{outdone.height:,} events gave way to a later one for the same user and target"
+    note = f"Events that gave way to a later one for the same user and target: {outdone.height:,}"
     if outdone["dated"].has_nulls():
         note += "; a row without a time counts as the latest"
     return [note]

@@ -86,7 +86,7 @@ def recognise_photos(snapshot: Snapshot, frames: Frames) -> tuple[Snapshot, Fram
     notes = []
     if renamed:
         frames = {name: _renamed(name, frame, renamed) for name, frame in frames.items()}
-        notes.append(f"{len(renamed):,} photos are known by their content under another name")
+        notes.append(f"Photos known by their content under another name: {len(renamed):,}")
     return replace(snapshot, forgotten=forgotten), frames, notes
 
 
@@ -131,9 +131,9 @@ def _identify(
 
 
 def _unmoved(file: Photo, stored: list[Photo]) -> str | None:
-    """The stored image with the path of this file, or else with its name."""
-    same = [photo for photo in stored if photo.path == file.path]
-    same += [photo for photo in stored if photo.id == file.id and file.may_be(photo)]
+    """The stored image with the name of this file, or else with its path."""
+    same = [photo for photo in stored if photo.id == file.id and file.may_be(photo)]
+    same += [photo for photo in stored if photo.path == file.path]
     return same[0].id if same else None
 
 

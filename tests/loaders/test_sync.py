@@ -63,6 +63,13 @@ def test_a_missing_photo_goes_and_an_unreadable_one_stays(cases):
     assert names(with_photos(snapshot, cases / "2023", **SYNC)) == ["a", "b2", "b3", "b4", "c"]
 
 
+def test_a_photo_that_was_loaded_from_a_recycle_bin_goes(cases):
+    binned = (cases / "2022").rename(cases / "2023" / "#recycle")
+    snapshot = with_photos(Snapshot(), cases / "2023", binned)
+    synced = with_photos(snapshot, cases / "2023", **SYNC)
+    assert set(names(snapshot)) - set(names(synced)) == {"c"}
+
+
 def flickr(account, photos, favorites, groups):
     frames = {
         "images": {"image": list(photos), "owner": account},
