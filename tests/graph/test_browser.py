@@ -76,5 +76,6 @@ def test_browser_signs_in_and_shows_the_styled_graph(store, home):
     colours = {caption.replace(" ", ""): colour for caption, colour, _ in drawn}
     captions = ["Bluedomes42", "Anaana", "Cycladesg1", "Oia", "dome"]
     assert [colours[c] for c in captions] == [style[f"node.{k.label}"]["color"] for k in Kind]
-    assert {radius for caption, _, radius in drawn if not caption} == {"5"}
+    assert "" not in colours
+    assert colours["Tagging"] == style["node.Tagging"]["color"]
     assert outside == []
