@@ -47,11 +47,11 @@ from loaders.merge import merge
 from loaders.sources import read
 from ranking.engine import Ranker
 from ranking.evaluation import evaluate
-from ranking.evaluation.measures import estimate, resampled_means
+from ranking.evaluation.metrics import estimate, resampled_means
 from ranking.evaluation.plots import curves
 from ranking.evaluation.report import CUTS
-from ranking.holdout.hiding import without_images
-from ranking.hypergraph import Hypergraph
+from ranking.splits.hiding import without_images
+from ranking.data.hypergraph import Hypergraph
 from ranking.scoring import Context
 
 SEEDS = (0, 1, 2)

@@ -45,14 +45,14 @@ from loaders.sources import read
 from ranking.blend.method import fitted
 from ranking.blend.models import kept
 from ranking.engine import Ranker
-from ranking.hypergraph import Hypergraph
+from ranking.data.hypergraph import Hypergraph
 from ranking.scoring import Context, Query, Task
 from ranking.search import recipes
 from ranking.search.models import model
 from ranking.search.offline import plsa, training
-from ranking.search.offline.hosvd import hosvd
+from ranking.models.hosvd import hosvd
 from ranking.search.words.tags import tags_of
-from ranking.selection import Selection
+from ranking.lists.selection import Selection
 
 RANKS = (32, 32, 32)
 SHAPES = [(50, 400, 200), (200, 1000, 400), (300, 1500, 500)]

@@ -30,9 +30,9 @@ from loaders.merge import merge
 from loaders.sources import read
 from ranking import methods
 from ranking.engine import BLOCK
-from ranking.hypergraph import Hypergraph
+from ranking.data.hypergraph import Hypergraph
 from ranking.scoring import Context, Query, Task
-from ranking.selection import Selection
+from ranking.lists.selection import Selection
 from ranking.solvers.irh import THETA
 from ranking.solvers.laplacian import normalised
 

@@ -24,9 +24,9 @@ from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
 from ranking.engine import Ranker
-from ranking.hypergraph import Hypergraph
+from ranking.data.hypergraph import Hypergraph
 from ranking.scoring import Context, Query, Task
-from ranking.selection import Selection
+from ranking.lists.selection import Selection
 
 
 def blend(graph):

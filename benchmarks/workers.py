@@ -24,10 +24,10 @@ from loaders.merge import merge
 from loaders.sources import read
 from ranking.cluster import map_blocks
 from ranking.engine import BLOCK, Ranker
-from ranking.hypergraph import Hypergraph
+from ranking.data.hypergraph import Hypergraph
 from ranking.scoring import Context, Task
-from ranking.selection import Selection
-from ranking.stored_lists import ListMaker, owners
+from ranking.lists.selection import Selection
+from ranking.precompute import ListMaker, owners
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 PATIENCE = 60  # seconds

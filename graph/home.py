@@ -15,6 +15,7 @@ from graph.errors import HyperlensError
 @dataclass(frozen=True)
 class Home:
     path: Path
+    ignores_uri: bool = False  # it has a server of its own even if NEO4J_URI names another
 
     @classmethod
     def at(cls, path: str | os.PathLike[str] | None = None) -> Self:

@@ -15,5 +15,6 @@ def open(home: str | os.PathLike[str] | None = None) -> "Collection":
     """The collection in `home`, by default HYPERLENS_HOME or the platform's data folder."""
     from graph.home import Home
     from hyperlens.api.collection import Collection
+    from hyperlens.api.workspace import Workspace
 
-    return Collection(Home.at(home))
+    return Collection(Workspace(Home.at(home)))

@@ -1,105 +1,87 @@
-"""Runs any method on any number of queries, a block at a time."""
+"""Runs any method on a batch of queries: filter, score, and select the top k."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
-
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from graph.model import Kind
-from ranking import methods
-from ranking.arrays import Floats, Ints, Mask
-from ranking.scoring import Context, Query, Scorer, Scores, Task, Why
-from ranking.selection import Selection, select
+from ranking.data.arrays import Floats, Ints, lookup
+from ranking.data.history import History
+from ranking.data.query import Query, Task
+from ranking.data.state import State
+from ranking.lists.scores import Explanation, Method, Request, Scores, SolverParameters
+from ranking.lists.selection import Selection, select
+from ranking.methods import BLEND, POPULAR
 
-BLOCK = 128
+BATCH = 128  # queries: enough to fill the solvers' panels on several threads
+NO_HISTORY = "This user has no history yet, so these are the most popular."
 
 
 @dataclass(frozen=True, eq=False)
-class Ranked:
+class RankedList:
     """One query's list, which can still say why."""
 
     numbers: Ints
     values: Floats
     method: str
-    note: str | None
     scores: Scores
-    row: int
 
-    def explain(self) -> list[Why]:
-        return self.scores.explain(self.row, self.numbers) if len(self.numbers) else []
+    @property
+    def note(self) -> str | None:
+        return self.scores.note
+
+    def explain(self) -> list[Explanation]:
+        return self.scores.explain(self.numbers) if len(self.numbers) else []
 
     def reasons(self) -> list[str | None]:
         if self.scores.reasons is None or not len(self.numbers):
             return [None] * len(self.numbers)
-        return list(self.scores.reasons(self.row, self.numbers))
+        return list(self.scores.reasons(self.numbers))
 
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
-    context: Context
+    """It reads the state and nothing else, and raises `MissingModel` if that lacks a model."""
+
     task: Task
-    method: str = "blend"
+    method: Method = BLEND
+    selection: Selection = field(default_factory=Selection)
+    parameters: SolverParameters = field(default_factory=SolverParameters)
 
-    @classmethod
-    def given(cls, context: Context, task: Task, method: str, scorer: Scorer) -> Self:
-        """A ranker over scores that come from elsewhere."""
-        ranker = cls(context, task, method)
-        vars(ranker)["scorer"] = scorer
-        return ranker
+    def rank(self, state: State, queries: Sequence[Query]) -> list[RankedList]:
+        """A list for each of up to about `BATCH` queries."""
+        requests = [self.request(state, query) for query in queries]
+        scored = [request for request in requests if not self._is_cold(request)]
+        scores = dict(zip(scored, self.method.score(scored), strict=True)) if scored else {}
+        return [self._list(request, scores.get(request)) for request in requests]
 
-    @cached_property
-    def scorer(self) -> Scorer:
-        return methods.scorer(self.method, self.context, self.task)
+    def request(self, state: State, query: Query) -> Request:
+        history = History(state, query.of(Kind.USER))
+        allowed = self.selection.allowed(self.task, query, history)
+        k = min(self.selection.k, max(len(allowed), 1))
+        return Request(state, self.task, query, history, allowed, k, self.parameters)
 
-    def top(self, queries: Sequence[Query], selection: Selection) -> list[tuple[Ints, Floats]]:
-        return [(ranked.numbers, ranked.values) for ranked in self.rank(queries, selection)]
+    def _is_personal(self, query: Query) -> bool:
+        can_fall_back = self.method is not POPULAR and self.task in POPULAR.tasks
+        return can_fall_back and (query.is_only(Kind.USER) or not query.vertices)
 
-    def rank(self, queries: Sequence[Query], selection: Selection) -> Iterator[Ranked]:
-        if selection.per_owner is None and self.method in methods.METHODS:
-            selection = replace(selection, per_owner=methods.METHODS[self.method].per_owner)
-        for start in range(0, len(queries), BLOCK):
-            block = queries[start : start + BLOCK]
-            for query, ranked in zip(block, self._block(block, selection), strict=True):
-                lost = self._lacks_history(query, found=len(ranked.numbers) > 0)
-                yield self._popular_for(query, selection) if lost else ranked
+    def _is_cold(self, request: Request) -> bool:
+        return self._is_personal(request.query) and request.history.is_empty
 
-    def _block(self, queries: Sequence[Query], selection: Selection) -> Iterator[Ranked]:
-        graph = self.context.graph
-        allowed = selection.allowed(graph, self.task, queries)
-        k = min(selection.k, max(allowed.shape[1], 1))
-        scores = self.scorer(queries, allowed, k)
-        per_owner = (selection.per_owner or 0) if self.task.target is Kind.IMAGE else 0
-        for i in range(len(queries)):
-            numbers, values = select(graph, scores, i, allowed[i], k, per_owner)
-            yield Ranked(numbers, values, self.method, scores.notes.get(i), scores, i)
+    def _list(self, request: Request, scores: Scores | None) -> RankedList:
+        if scores is not None:
+            ranked = self._selected(request, self.method, scores)
+            if len(ranked.numbers) or not self._is_personal(request.query):
+                return ranked
+            if lookup(request.state.base.in_laplacian, request.history.users).any():
+                return ranked
+        (popular,) = POPULAR.score([request])
+        note = NO_HISTORY if request.query.vertices or request.query.stranger else None
+        return self._selected(request, POPULAR, replace(popular, note=note))
 
-    def _lacks_history(self, query: Query, found: bool) -> bool:
-        """Whether the query is only of users who are in no hyperedge that the method could use."""
-        asked = {kind for kind in Kind if query.of(kind)}
-        if asked != {Kind.USER} or self.task is Task.SEARCH or self.method == "popular":
-            return False
-        linked = self._linked if found else self._linked_after_filters
-        return not linked[list(query.of(Kind.USER))].any()
-
-    def _popular_for(self, query: Query, selection: Selection) -> Ranked:
-        ranked = next(self._popular._block([query], selection))
-        return replace(ranked, note="This user has no history yet, so these are the most popular.")
-
-    @cached_property
-    def _popular(self) -> "Ranker":
-        return Ranker(self.context, self.task, "popular")
-
-    @cached_property
-    def _linked(self) -> Mask:
-        return self._users_among(self.context.graph.members.indices)
-
-    @cached_property
-    def _linked_after_filters(self) -> Mask:
-        return self._users_among(self.context.graph.incidence()[0].indices)
-
-    def _users_among(self, vertices: Ints) -> Mask:
-        present = np.zeros(self.context.graph.vertices.height, bool)
-        present[vertices] = True
-        return present[self.context.graph.span(Kind.USER)]
+    def _selected(self, request: Request, method: Method, scores: Scores) -> RankedList:
+        cap = (
+            self.method.per_owner if self.selection.per_owner is None else self.selection.per_owner
+        )
+        cap *= self.task.target is Kind.IMAGE
+        numbers, values = select(request.state.items, scores, request.allowed, request.k, cap)
+        return RankedList(numbers, values, method.name, scores)

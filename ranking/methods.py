@@ -1,45 +1,41 @@
-"""The methods by name. Each is imported when it is used."""
+"""The methods, and the tasks that each can do."""
 
-from dataclasses import dataclass
-from pkgutil import resolve_name
+from functools import partial
 
 from graph.errors import InputError
-from ranking.scoring import Context, Method, Scorer, Task
+from ranking import baselines
+from ranking.blend.candidates import PER_OWNER
+from ranking.blend.method import blend
+from ranking.data.query import Task
+from ranking.lists.scores import Method, one_by_one
+from ranking.search.methods import by_tensor, plain
+from ranking.search.tensor_model import HOSVD, RMTF
+from ranking.solvers.methods import irh, irh1, qgso
 
-_WALKS = (Task.IMAGES, Task.TAGS, Task.FRIENDS, Task.GROUPS, Task.PLACE)
+_GRAPH_TASKS = (Task.IMAGES, Task.TAGS, Task.FRIENDS, Task.GROUPS, Task.PLACE)
 
-
-@dataclass(frozen=True)
-class Entry:
-    where: str
-    tasks: tuple[Task, ...]
-    per_owner: int = 0  # the default cap on one owner's images; 0 is none
-
-
-METHODS = {
-    "blend": Entry("ranking.blend.method:blend", (*_WALKS, Task.SEARCH), per_owner=2),
-    "irh": Entry("ranking.solvers.methods:irh", _WALKS),
-    "irh1": Entry("ranking.solvers.methods:irh1", tuple(t for t in _WALKS if t is not Task.GROUPS)),
-    "qgso": Entry("ranking.solvers.methods:qgso", _WALKS),
-    "hosvd": Entry("ranking.search.methods:hosvd", (Task.SEARCH, Task.TAGS)),
-    "rmtf": Entry("ranking.search.methods:rmtf", (Task.SEARCH, Task.TAGS)),
-    "plain": Entry("ranking.search.methods:plain", (Task.SEARCH,)),
-    "popular": Entry("ranking.popular:popular", _WALKS),
-    "visual": Entry("ranking.similar:visual", (Task.SIMILAR,)),
-}
-
-
-def methods_for(task: Task) -> list[str]:
-    return [name for name, entry in METHODS.items() if task in entry.tasks]
-
-
-def check_method(name: str, task: Task) -> None:
-    if name not in methods_for(task):
-        raise InputError(f"'{name}' is no method here. Choose from {', '.join(methods_for(task))}.")
+BLEND = Method("blend", blend, (*_GRAPH_TASKS, Task.SEARCH), PER_OWNER)
+# What answers while the models that a method needs are still being trained.
+UNTRAINED_BLEND = Method("blend", partial(blend, trained=False), BLEND.tasks, PER_OWNER)
+POPULAR = Method("popular", one_by_one(baselines.popular), _GRAPH_TASKS)
+METHODS = (
+    BLEND,
+    Method("irh", irh, _GRAPH_TASKS),
+    Method("irh1", irh1, tuple(task for task in _GRAPH_TASKS if task is not Task.GROUPS)),
+    Method("qgso", qgso, _GRAPH_TASKS),
+    Method("hosvd", one_by_one(partial(by_tensor, HOSVD)), (Task.SEARCH, Task.TAGS)),
+    Method("rmtf", one_by_one(partial(by_tensor, RMTF)), (Task.SEARCH, Task.TAGS)),
+    Method("plain", one_by_one(plain), (Task.SEARCH,)),
+    POPULAR,
+    Method("visual", one_by_one(baselines.visual), (Task.SIMILAR,)),
+)
 
 
-def scorer(name: str, context: Context, task: Task) -> Scorer:
-    """Build the method `name` for a task, training it if need be."""
-    check_method(name, task)
-    method: Method = resolve_name(METHODS[name].where)
-    return method(context, task)
+def methods_for(task: Task) -> dict[str, Method]:
+    return {method.name: method for method in METHODS if task in method.tasks}
+
+
+def method_named(name: str, task: Task) -> Method:
+    if name not in (known := methods_for(task)):
+        raise InputError(f"'{name}' is no method here. Choose from {', '.join(known)}.")
+    return known[name]

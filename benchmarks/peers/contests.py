@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.peers import favorites, friends, photos, tags
 from benchmarks.peers.running import Peer
-from ranking.holdout import PROTOCOLS
+from ranking.splits import PROTOCOLS
 
 FEW = 3  # favorites
 MEASURES = {

@@ -6,7 +6,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
 from graph.model import Kind, Relation
-from ranking.arrays import sparse
+from ranking.data.arrays import sparse
 from ranking.scoring import indicator
 
 TAGS = (Relation.TAGGING, Kind.IMAGE, Kind.TAG)

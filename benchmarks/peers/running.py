@@ -13,7 +13,7 @@ from scipy.sparse import issparse
 
 from graph.artifacts import ArtifactStore
 from ranking.engine import Ranker
-from ranking.evaluation.measures import Marks, mark
+from ranking.evaluation.metrics import Marks, mark
 from ranking.popular import popularity
 from ranking.scoring import Context, Scores
 

@@ -41,7 +41,7 @@ class Locator:
         self._last: tuple[Address, psutil.Process, float] | None = None
 
     def address(self) -> Address:
-        if self._last and not _given_uri():
+        if self._last and not _given_uri(self._home):
             found, process, checked = self._last
             with suppress(psutil.Error):
                 if time.monotonic() < checked + RECHECK and process.status() not in _ENDED:
@@ -53,13 +53,13 @@ class Locator:
         return found
 
 
-def _given_uri() -> str:
-    return os.environ.get("NEO4J_URI", "").strip()
+def _given_uri(home: Home) -> str:
+    return "" if home.ignores_uri else os.environ.get("NEO4J_URI", "").strip()
 
 
 def address(home: Home) -> Address:
     """The server that NEO4J_URI names, or else the home's own, which is started if need be."""
-    uri = _given_uri()
+    uri = _given_uri(home)
     if not uri:
         local = server.start(home)
         return Address(local.uri, local.username, home.password(), "neo4j", home, local.pid)

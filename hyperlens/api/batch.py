@@ -7,10 +7,10 @@ import polars as pl
 
 from graph.errors import InputError
 from hyperlens.api import values
-from hyperlens.api.asking import PARTS
+from hyperlens.api.queries import PARTS
 from loaders.tabular.queries import read_cells
-from ranking.questions import ASKED_WITH
-from ranking.scoring import Task
+from ranking.data.query import Task
+from ranking.lists.questions import ASKED_WITH
 
 
 def read_queries(path: Path, task: Task) -> list[dict[str, Any]]:

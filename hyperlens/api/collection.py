@@ -3,40 +3,38 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from graph.home import Home
 from graph.model import Kind
-from hyperlens.api import values
-from hyperlens.api.asking import PARTS, Asker, question_of
-from hyperlens.api.options import Options
-from hyperlens.api.values import Ids, Numbers, Source
+from graph.network import to_networkx
+from hyperlens.api import exporting, overview, precompute, training, values
+from hyperlens.api.options import ListOptions, ListSettings, LoadOptions
+from hyperlens.api.precompute import RankReport
+from hyperlens.api.queries import QueryRunner, question_of
+from hyperlens.api.values import Ids, Numbers, Points, Source
 from hyperlens.api.withholding import following_the_rule, settle_load
 from hyperlens.api.workspace import Workspace
 from loaders.visibility import public
-from ranking.answers import Answer
-from ranking.questions import find
-from ranking.scoring import Task
+from ranking.data.query import Task
+from ranking.lists.answers import Answer
 
+# Readers, merging and evaluation are imported by their verbs, so that a query starts sooner.
 if TYPE_CHECKING:
     import networkx
 
-    from hyperlens.api.storing import Stored
     from loaders.load import LoadReport
     from ranking.evaluation import Report
 
 
 class Collection:
-    """One collection. Its database starts at first use, and stays up afterwards.
+    """One collection, from `hyperlens.open`. Its database starts at first use, and stays up.
 
-    The verbs that rank take the parts of a query (`user`, `place`, `near`, `image`, `tag`, each
-    one value or several) and the fields of `Options` as keywords. Each verb imports only what it
-    needs, so that a single query starts quickly.
+    Wherever a verb takes an id, it also takes several. `ListOptions` has the filters and the other
+    options of the verbs that rank. Threads may share a collection.
     """
 
-    def __init__(self, home: Home) -> None:
-        self.home = home
-        self.workspace = Workspace(home)
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.home = workspace, workspace.home
 
     def __enter__(self) -> Self:
         return self
@@ -45,55 +43,171 @@ class Collection:
         self.close()
 
     def close(self) -> None:
-        with self.workspace.store:
-            self.workspace.purger.catch_up()
+        self.workspace.close()
 
-    def load(self, *sources: Source, **options: Any) -> "LoadReport":
-        """Add sources to the collection. The keywords are the options of `hyperlens load`."""
+    def load(self, *sources: Source, **options: Unpack[LoadOptions]) -> "LoadReport":
+        """Add files and folders to the collection.
+
+        >>> photos.load("images.csv", "events.csv", sync=True)
+        """
         from hyperlens.api.loading import load
 
         report = load(self.workspace, sources, options)
         settle_load(self.workspace, report.bad_rows_file)
         return report
 
-    def recommend(self, user: Ids = None, **keywords: Any) -> Answer:
-        return self.ask(Task.IMAGES, user=user, **keywords)
+    def recommend(
+        self,
+        user: Ids = None,
+        *,
+        place: Ids = None,
+        near: Points = None,
+        image: Ids = None,
+        tag: Ids = None,
+        method: str = "blend",
+        k: int = 10,
+        explain: bool = False,
+        **options: Unpack[ListOptions],
+    ) -> Answer:
+        """Images for any mix of users, places, positions, images and tags.
 
-    def search(self, words: str, user: Ids = None, **keywords: Any) -> Answer:
-        return self.ask(Task.SEARCH, words=words, user=user, **keywords)
+        >>> [result.title for result in photos.recommend("ana", place="Delphi", k=3)]
+        """
+        question = {"user": user, "place": place, "near": near, "image": image, "tag": tag}
+        return self.ask(Task.IMAGES, question, method, k, explain, **options)
 
-    def similar(self, image: Source | int, **keywords: Any) -> Answer:
-        """Images that look like the one with this id, or like this file."""
-        return self.ask(Task.SIMILAR, image=str(image), **{"method": "visual"} | keywords)
+    def search(
+        self,
+        words: str,
+        user: Ids = None,
+        *,
+        place: Ids = None,
+        near: Points = None,
+        method: str = "blend",
+        k: int = 10,
+        explain: bool = False,
+        **options: Unpack[ListOptions],
+    ) -> Answer:
+        """Images that match some words, in the order that suits a user.
 
-    def suggest_tags(self, image: Ids = None, user: Ids = None, **keywords: Any) -> Answer:
-        return self.ask(Task.TAGS, image=image, user=user, **keywords)
+        >>> photos.search("apollo", user="nikos", summary=True).groups
+        """
+        question = {"words": words, "user": user, "place": place, "near": near}
+        return self.ask(Task.SEARCH, question, method, k, explain, **options)
 
-    def suggest_friends(self, user: Ids, **keywords: Any) -> Answer:
-        return self.ask(Task.FRIENDS, user=user, **keywords)
+    def similar(
+        self,
+        image: Source | int,
+        *,
+        method: str = "visual",
+        k: int = 10,
+        explain: bool = False,
+        **options: Unpack[ListOptions],
+    ) -> Answer:
+        """Images that look like the one with this id, or like this file.
 
-    def suggest_groups(self, user: Ids, **keywords: Any) -> Answer:
-        return self.ask(Task.GROUPS, user=user, **keywords)
+        >>> photos.similar("7")
+        """
+        return self.ask(Task.SIMILAR, {"image": str(image)}, method, k, explain, **options)
 
-    def suggest_place(self, image: Ids = None, user: Ids = None, **keywords: Any) -> Answer:
-        return self.ask(Task.PLACE, image=image, user=user, **keywords)
+    def suggest_tags(
+        self,
+        image: Ids = None,
+        user: Ids = None,
+        *,
+        method: str = "blend",
+        k: int = 10,
+        explain: bool = False,
+        **options: Unpack[ListOptions],
+    ) -> Answer:
+        """Tags for an image, in a user's own words if one is given.
 
-    def ask(self, task: Task | str, **keywords: Any) -> Answer:
-        options = Options(**{key: value for key, value in keywords.items() if key not in PARTS})
-        return Asker(self.workspace, Task(task), options).one(question_of(keywords))
+        >>> [result.id for result in photos.suggest_tags(image="7", user="ana")]
+        """
+        return self.ask(Task.TAGS, {"image": image, "user": user}, method, k, explain, **options)
+
+    def suggest_friends(
+        self,
+        user: Ids,
+        *,
+        method: str = "blend",
+        k: int = 10,
+        explain: bool = False,
+        **options: Unpack[ListOptions],
+    ) -> Answer:
+        """People whom a user may know or like.
+
+        >>> photos.suggest_friends("ana", explain=True)[0].why.text
+        """
+        return self.ask(Task.FRIENDS, {"user": user}, method, k, explain, **options)
+
+    def suggest_groups(
+        self,
+        user: Ids,
+        *,
+        method: str = "blend",
+        k: int = 10,
+        explain: bool = False,
+        **options: Unpack[ListOptions],
+    ) -> Answer:
+        """Groups for a user to join.
+
+        >>> photos.suggest_groups("ana", k=3)
+        """
+        return self.ask(Task.GROUPS, {"user": user}, method, k, explain, **options)
+
+    def suggest_place(
+        self,
+        image: Ids = None,
+        user: Ids = None,
+        *,
+        method: str = "blend",
+        k: int = 10,
+        explain: bool = False,
+        **options: Unpack[ListOptions],
+    ) -> Answer:
+        """Where an image was taken, or where a user might go.
+
+        >>> photos.suggest_place(image="7")[0].name
+        """
+        return self.ask(Task.PLACE, {"image": image, "user": user}, method, k, explain, **options)
+
+    def ask(
+        self,
+        task: Task | str,
+        question: Mapping[str, Any],
+        method: str = "blend",
+        k: int = 10,
+        explain: bool = False,
+        **options: Unpack[ListOptions],
+    ) -> Answer:
+        """Any of the verbs above, by the name of its task.
+
+        >>> photos.ask("friends", {"user": "ana"})
+        """
+        settings = ListSettings.of(Task(task), method, k, explain, options)
+        return QueryRunner(self.workspace, settings).one(question_of(question))
 
     def batch(
         self,
         queries: Source | Iterable[Mapping[str, Any]],
         task: Task | str = Task.IMAGES,
-        **options: Any,
+        *,
+        method: str = "blend",
+        k: int = 10,
+        explain: bool = False,
+        **options: Unpack[ListOptions],
     ) -> Iterator[Answer]:
-        """Answer a table of queries, or mappings such as {"user": "ana"}, in order."""
+        """Answer many queries in order: mappings, or a file with a query a row.
+
+        >>> list(photos.batch([{"user": "ana"}, {"place": "Oia"}], k=5))
+        """
         if isinstance(queries, str | os.PathLike):
             from hyperlens.api.batch import read_queries
 
             queries = read_queries(Path(queries), Task(task))
-        return Asker(self.workspace, Task(task), Options(**options)).many(map(question_of, queries))
+        settings = ListSettings.of(Task(task), method, k, explain, options)
+        return QueryRunner(self.workspace, settings).many(map(question_of, queries))
 
     def rank(
         self,
@@ -102,43 +216,53 @@ class Collection:
         *,
         stale: bool = False,
         scheduler: str | None = None,
-        **options: Any,
-    ) -> "Stored":
-        """Store a list for every user and geocluster, or for those named, as RECOMMENDED."""
-        from hyperlens.api.storing import rank
+        method: str = "blend",
+        k: int = 10,
+        explain: bool = False,
+        **options: Unpack[ListOptions],
+    ) -> RankReport:
+        """Store a list for every user and geocluster, or for those named, as RECOMMENDED.
 
+        >>> photos.rank(stale=True, k=20).users
+        """
         named = question_of({"user": user, "place": place})
+        settings = ListSettings.of(Task.IMAGES, method, k, explain, options)
         with following_the_rule(self.workspace):
-            return rank(self.workspace, named, Options(**options), stale, scheduler)
+            return precompute.rank(self.workspace, named, settings, stale, scheduler)
 
     def train(
         self, ranks: Numbers | None = None, energy: Numbers | None = None, seed: int = 0
     ) -> list[str]:
-        """Run the offline stage now, store the users' topics, and name the models."""
-        from hyperlens.api.training import train
-
+        """Train every model now, store the users' topics, and name what was trained."""
         with following_the_rule(self.workspace):
-            return train(self.workspace, ranks, energy, seed)
+            return training.train(self.workspace, ranks, energy, seed)
 
     def topics(self, user: str | int) -> list[dict[str, Any]]:
         """A user's topics, the weightiest first, with their words."""
-        from ranking.search.models import model
-
-        graph = self.workspace.graph()
-        number = find(graph, Kind.USER, str(user))
-        return model(self.workspace.context(graph)).topics.table(number).to_dicts()
+        return training.topics(self.workspace, str(user))
 
     def evaluate(
         self,
         protocol: Ids = None,
         method: Ids = None,
         test: Source | None = None,
-        **options: Any,
+        *,
+        k: int = 10,
+        queries: int = 2000,
+        share: float | None = None,
+        seed: int = 0,
     ) -> "Report":
-        """Compare methods on a hidden part of the collection, or on the folder `test`."""
-        from hyperlens.api.training import evaluate
+        """Compare methods on a hidden part of the collection, or on the folder `test`.
 
-        return evaluate(self.workspace, values.ids(protocol), values.ids(method), test, options)
+        >>> photos.evaluate("favorites")["favorites"]["blend"].ndcg
+        """
+        from hyperlens.api.loading import read_snapshot
+        from ranking.evaluation import evaluate
+
+        answers = None if test is None else read_snapshot(Path(test))
+        graph = self.workspace.version().state.graph
+        chosen = values.ids(protocol) or None, values.ids(method) or None
+        return evaluate(graph, *chosen, test=answers, k=k, queries=queries, share=share, seed=seed)
 
     def cypher(
         self, query: str, parameters: Mapping[str, Any] | None = None, write: bool = False
@@ -149,30 +273,22 @@ class Collection:
 
     def info(self) -> dict[str, Any]:
         """Counts by kind, the settings, who is cut off, and what is stale."""
-        from hyperlens.api.overview import info
-
-        return info(self.workspace)
+        return overview.info(self.workspace)
 
     def browse(self, user: str | None = None, image: str | None = None) -> dict[str, str]:
         """The address of Neo4j Browser with a query ready, and how to sign in."""
-        from hyperlens.api.overview import browse
-
-        return browse(self.workspace, user, image)
+        return overview.browse(self.workspace, user, image)
 
     def to_networkx(
         self, around: Sequence[str] | None = None, radius: int = 1
     ) -> "networkx.Graph[str]":
         """The whole graph, or all within `radius` hyperedges of a vertex such as ("user", "7")."""
-        from graph.network import to_networkx
-
         centre = (Kind(around[0]), str(around[1])) if around else None
         return to_networkx(public(self.workspace.snapshot()), centre, radius)
 
     def export(self, path: Source) -> None:
         """Write a folder that `load` restores, or a .graphml, .gexf or .npz file."""
-        from hyperlens.api.exporting import export
-
-        export(self.workspace, Path(path))
+        exporting.export(self.workspace, Path(path))
 
     def forget(
         self, user: Ids = None, image: Ids = None, confirm: Callable[[str], bool] | None = None

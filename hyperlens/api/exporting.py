@@ -8,7 +8,7 @@ from graph import network
 from graph.artifacts import remove_drafts, replacing
 from hyperlens.api.workspace import Workspace
 from loaders.visibility import public
-from ranking.hypergraph import Hypergraph
+from ranking.data.hypergraph import Hypergraph
 
 
 def export(workspace: Workspace, path: Path) -> None:

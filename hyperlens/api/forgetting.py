@@ -7,8 +7,8 @@ from hyperlens.api.workspace import Workspace
 from hyperlens.output.text import counted
 from loaders.forget import forget as without
 from loaders.visibility import settled
-from ranking.questions import Question, resolve
-from ranking.scoring import Task
+from ranking.data.query import Task
+from ranking.lists.questions import Question, resolve
 
 
 def forget(
@@ -23,7 +23,8 @@ def forget(
     try:
         going = without(snapshot, users, images)
     except InputError:  # an unknown id: this offers the nearest that may be shown
-        resolve(workspace.graph(snapshot), Task.IMAGES, Question(tuple(users), image=tuple(images)))
+        question = Question(tuple(users), image=tuple(images))
+        resolve(workspace.version(snapshot).state, Task.IMAGES, question)
         raise
     named = ", ".join([*(f"user {id}" for id in users), *(f"image {id}" for id in images)])
     if confirm and not confirm(f"Forgetting {named} removes for good: {counted(going.removed)}."):

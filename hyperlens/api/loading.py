@@ -6,16 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from graph.errors import InputError
+from graph.snapshot import Snapshot
 from hyperlens.api import values
+from hyperlens.api.options import LoadOptions, check_keywords
 from hyperlens.api.workspace import Workspace
 from loaders import load as loader
-from loaders.merge import MergeOptions
+from loaders.merge import MergeOptions, merge
+from loaders.sources import read
 from loaders.tables import ReadOptions
 
 
 def load(
-    workspace: Workspace, sources: Sequence[values.Source], options: dict[str, Any]
+    workspace: Workspace, sources: Sequence[values.Source], given: LoadOptions
 ) -> loader.LoadReport:
+    check_keywords(given, LoadOptions)
+    options: dict[str, Any] = dict(given)
     if not sources:
         raise InputError("Name a source to load: a folder or a file.")
     if options.get("bbox") is not None:
@@ -30,3 +35,8 @@ def load(
         MergeOptions(**options),
         visual,
     )
+
+
+def read_snapshot(source: Path) -> Snapshot:
+    """What loading a source into an empty collection would give. Nothing is stored."""
+    return merge(Snapshot(), read([source]))

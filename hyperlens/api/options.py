@@ -1,56 +1,108 @@
-"""The options that every verb that ranks shares."""
+"""The options that the verbs share, each defined once for Python, the commands and HTTP."""
 
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from typing import Self, TypedDict
 
-from graph.errors import InputError
-from graph.model import Kind
 from graph.progress import note
 from hyperlens.api import values
-from ranking.candidates import Filters
-from ranking.hypergraph import Hypergraph
-from ranking.scoring import Tuning
-from ranking.selection import Selection
+from ranking.data.query import Task
+from ranking.data.state import State
+from ranking.engine import Ranker
+from ranking.lists.filters import Filters
+from ranking.lists.scores import Method, SolverParameters
+from ranking.lists.selection import Selection
+from ranking.methods import method_named
+
+
+class ListOptions(TypedDict, total=False):
+    """What every verb that ranks takes, besides `method`, `k` and `explain`."""
+
+    among: values.Source | Iterable[str] | None  # only these ids, or a file with one a line
+    exclude: values.Source | Iterable[str] | None  # never these
+    with_tag: values.Ids  # only images that have all these tags
+    within: float | None  # km from `near`, else from `place`, else from `image`
+    since: str | date | None  # of the time that an image was taken
+    until: str | date | None
+    include_seen: bool | None  # what the user already has. By default, only in a search
+    per_owner: int | None  # the most images of one owner; 0 is no cap
+    theta: float | None  # of IRH and QGSO
+    gamma: values.Numbers | Mapping[str, float] | None  # of QGSO
+    summary: bool  # group a search's results
+    compare: bool  # fill `Answer.own`, as a gallery needs
+
+
+class LoadOptions(TypedDict, total=False):
+    """Each is the option of `hyperlens load` that has the same name."""
+
+    encoding: str
+    columns: Mapping[str, str]  # our name for a column, and the file's
+    events: Mapping[str, str]  # the file's name for a type of event, and ours or "ignore"
+    liked_from: float | None
+    tag_separator: str | None
+    date_order: str | None
+    owner: str | None
+    bbox: values.Numbers | None
+    skip_bad_rows: bool
+    include_private: bool
+    include_positions: bool
+    min_tag_count: int | None
+    min_group_size: int | None
+    merge_tags: bool | None
+    place_size: float | None
+    places: int | None
+    keep_views: float | None
+    visual: bool
+    sync: bool
+    confirm: Callable[[str], bool] | None  # asked before a sync removes much
+
+
+def check_keywords(given: Mapping[str, object], known: type) -> None:
+    """Refuse what Python would refuse of a function with those parameters."""
+    if unknown := given.keys() - known.__annotations__.keys():
+        raise TypeError(f"Got an unexpected keyword argument {min(unknown)!r}.")
 
 
 @dataclass(frozen=True)
-class Options:
-    """Each is the command line's option of the same name."""
+class ListSettings:
+    """The options of one call, checked and read."""
 
-    method: str = "blend"
-    k: int = 10
-    among: values.Source | Iterable[str] | None = None
-    exclude: values.Source | Iterable[str] | None = None
-    with_tag: values.Ids = None
-    within: float | None = None
-    since: str | date | None = None
-    until: str | date | None = None
-    include_seen: bool | None = None
-    per_owner: int | None = None
-    explain: bool = False
-    theta: float | None = None
-    gamma: values.Numbers | Mapping[str, float] | None = None
-    summary: bool = False
-    compare: bool = False  # fill `Answer.own`, as a gallery needs
+    task: Task
+    method: Method
+    k: int
+    explain: bool
+    filters: Filters
+    parameters: SolverParameters
+    options: ListOptions
 
-    def selection(self, graph: Hypergraph, kind: Kind) -> Selection:
+    @classmethod
+    def of(cls, task: Task, method: str, k: int, explain: bool, options: ListOptions) -> Self:
+        check_keywords(options, ListOptions)
+        among, exclude = options.get("among"), options.get("exclude")
         filters = Filters(
-            None if self.among is None else values.listed_ids(self.among),
-            () if self.exclude is None else values.listed_ids(self.exclude),
-            values.ids(self.with_tag),
-            values.moment(self.since, "--since"),
-            values.moment(self.until, "--until", end=True),
+            None if among is None else values.listed_ids(among),
+            () if exclude is None else values.listed_ids(exclude),
+            values.ids(options.get("with_tag")),
+            values.moment(options.get("since"), "since"),
+            values.moment(options.get("until"), "until", end=True),
         )
-        among = None if filters == Filters() else filters.mask(graph, kind)
-        return Selection(self.k, among, self.within, self.include_seen, self.per_owner)
+        chosen = method_named(method, task)
+        return cls(task, chosen, k, explain, filters, _parameters(method, options), options)
 
-    def tuning(self) -> Tuning:
-        if self.theta is not None and not 0 < self.theta < math.inf:
-            raise InputError("--theta must be above 0.")
-        if self.theta is not None and self.method not in ("irh", "irh1", "qgso"):
-            note("--theta is a parameter of --method irh, irh1 and qgso.")
-        if self.gamma is not None and self.method != "qgso":
-            note("--gamma is a parameter of --method qgso.")
-        return Tuning(self.theta, None if self.gamma is None else values.gamma(self.gamma))
+    def ranker(self, state: State) -> Ranker:
+        among = None if self.filters == Filters() else self.filters.mask(state, self.task.target)
+        given = self.options
+        selection = Selection(
+            self.k, among, given.get("within"), given.get("include_seen"), given.get("per_owner")
+        )
+        return Ranker(self.task, self.method, selection, self.parameters)
+
+
+def _parameters(method: str, options: ListOptions) -> SolverParameters:
+    theta, gamma = options.get("theta"), options.get("gamma")
+    if theta is not None and method not in ("irh", "irh1", "qgso"):
+        note("`theta=` is a parameter of `method=` irh, irh1 and qgso.")
+    if gamma is not None and method != "qgso":
+        note("`gamma=` is a parameter of `method=` qgso.")
+    return SolverParameters(theta, None if gamma is None else values.gamma(gamma))

@@ -8,22 +8,22 @@ from graph.errors import InputError
 from graph.model import FORMAT, Kind, Relation
 from graph.network import components
 from graph.store import address
-from hyperlens.api.storing import count_lists
+from hyperlens.api.precompute import count_lists
 from hyperlens.api.workspace import Workspace
 from loaders.visibility import public
-from ranking.blend.models import is_stale
-from ranking.hypergraph import Hypergraph
-from ranking.questions import find
+from ranking.data.base import Base
+from ranking.data.hypergraph import Hypergraph
+from ranking.lists.questions import find
 
 
 def info(workspace: Workspace) -> dict[str, Any]:
     snapshot = workspace.snapshot()
-    graph = workspace.graph(snapshot) if snapshot.vertices.height else Hypergraph.of(snapshot)
+    is_empty = snapshot.vertices.is_empty()
+    base = Base(Hypergraph.of(snapshot)) if is_empty else workspace.version(snapshot).state.base
+    graph = base.graph
     hyperedges = dict(snapshot.hyperedges["kind"].value_counts().sort("kind").iter_rows())
     variants = graph.table(Kind.TAG)["variant_of"].is_not_null().to_numpy()
     variants = variants & snapshot.settings.merge_tags
-    bundles = map(workspace.models.get, workspace.models.names())
-    stale = [is_stale(graph, model) for model in bundles if model and "fingerprint" in model]
     return {
         "home": str(workspace.home.path),
         "format": FORMAT,
@@ -39,14 +39,14 @@ def info(workspace: Workspace) -> dict[str, Any]:
         "settings": asdict(snapshot.settings),
         "components": components(public(snapshot)).to_dict(),
         "lists": count_lists(workspace, graph),
-        "models": {"trained": len(stale), "stale": sum(stale)},
+        "models": workspace.models.counts(base),
     }
 
 
 def browse(workspace: Workspace, user: str | None, image: str | None) -> dict[str, str]:
     for kind, id in ((Kind.USER, user), (Kind.IMAGE, image)):
         if id is not None:
-            find(workspace.graph(), kind, id)
+            find(workspace.version().state, kind, id)
     query = browser.ready_query(user, image)
     if address(workspace.home).pid is None:
         raise InputError(

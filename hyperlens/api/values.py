@@ -3,8 +3,9 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
-from datetime import UTC, date, datetime, timedelta
+from calendar import monthrange
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from graph.errors import InputError
@@ -12,6 +13,7 @@ from graph.model import Kind
 
 Ids = str | int | Iterable[str | int] | None
 Numbers = str | float | Iterable[float]
+Points = str | Sequence[float] | Iterable[str | Sequence[float]] | None  # "LAT,LON", or a pair
 Source = str | os.PathLike[str]
 
 
@@ -43,14 +45,14 @@ def numbers(given: Numbers, option: str, counts: tuple[int, ...]) -> tuple[float
         found = ()
     if len(found) not in counts or not all(map(math.isfinite, found)):
         wanted = " or ".join(map(str, counts))
-        raise InputError(f"{option} takes {wanted} numbers with commas between, not '{given}'.")
+        raise InputError(f"`{option}=` takes {wanted} numbers with commas between, not '{given}'.")
     return found
 
 
 def box(given: Numbers) -> tuple[float, float, float, float]:
-    west, south, east, north = numbers(given, "--bbox", (4,))
+    west, south, east, north = numbers(given, "bbox", (4,))
     if not (-90 <= south <= north <= 90 and abs(west) <= 180 and abs(east) <= 180):
-        raise InputError(f"--bbox is WEST,SOUTH,EAST,NORTH in degrees, not '{given}'.")
+        raise InputError(f"`bbox=` is WEST,SOUTH,EAST,NORTH in degrees, not '{given}'.")
     return west, south, east, north
 
 
@@ -59,12 +61,8 @@ def gamma(given: Numbers | Mapping[str, float]) -> dict[Kind, float]:
     if isinstance(given, Mapping):
         if unknown := set(given) - set(Kind):
             raise InputError(f"gamma has no '{unknown.pop()}'. Choose from {', '.join(Kind)}.")
-        weights = {Kind(kind): float(weight) for kind, weight in given.items()}
-    else:
-        weights = dict(zip(Kind, numbers(given, "--gamma", (len(Kind),)), strict=True))
-    if not all(weight > 0 for weight in weights.values()):
-        raise InputError("Each weight of --gamma must be above 0.")
-    return weights
+        return {Kind(kind): float(weight) for kind, weight in given.items()}
+    return dict(zip(Kind, numbers(given, "gamma", (len(Kind),)), strict=True))
 
 
 def moment(given: str | date | None, option: str, end: bool = False) -> datetime | None:
@@ -80,9 +78,8 @@ def moment(given: str | date | None, option: str, end: bool = False) -> datetime
         start = datetime(year, month, day)
         if not end:
             return start
-        if period[3]:
-            return datetime.combine(start, datetime.max.time())
-        years, month = divmod(month if period[2] else 12, 12)
-        return datetime(year + years, month + 1, 1) - timedelta(microseconds=1)
-    except ValueError:
-        raise InputError(f"{option} takes a date such as 2024-05-31, not '{text}'.") from None
+        month = month if period[2] else 12
+        last = date(year, month, day if period[3] else monthrange(year, month)[1])
+        return datetime.combine(last, datetime.max.time())
+    except (ValueError, OverflowError):
+        raise InputError(f"`{option}=` takes a date such as 2024-05-31, not '{text}'.") from None

@@ -1,38 +1,71 @@
-"""What the verbs work on: a home's store, its hypergraph of the moment, and its models."""
+"""What the verbs work on: a home's store, its models, and its state of the moment."""
 
-import gc
-from functools import cached_property
+import threading
+from collections.abc import Callable
+from typing import Protocol, TypeVar
 
-from graph.artifacts import ArtifactStore
-from graph.errors import InputError
+from graph.errors import HyperlensError, InputError
 from graph.home import Home
 from graph.progress import note
 from graph.snapshot import Snapshot
 from graph.store import Store
+from hyperlens.api.model_store import ModelStore
 from hyperlens.api.purging import Purger
 from loaders.visibility import public
-from ranking.engine import Ranker
-from ranking.hypergraph import Hypergraph
-from ranking.scoring import Context, Task, Tuning
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.primitives import use_compiled
+from ranking.data.state import State
+from ranking.training.provider import ModelProvider
+
+T = TypeVar("T")
 
 UNFINISHED = "The last load is unfinished, so a part may be missing. Run it again, or wait for it."
-KEPT_RANKERS = 8
+
+
+class ModelNotReady(HyperlensError):
+    """A reader that does not wait for training lacks a model."""
+
+
+class Reader(Protocol):
+    """Runs queries on a state."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What every answer from it should say."""
+
+    def run(self, job: Callable[[State], T]) -> T:
+        """Do `job`, perhaps several times, until the state has the models that it needs."""
+
+
+class Version(ModelProvider):
+    """The collection exactly as one snapshot has it. Its models are trained at first need."""
+
+    def __init__(self, snapshot: Snapshot, models: ModelStore) -> None:
+        super().__init__(State.of(Hypergraph.of(public(snapshot))), models.source(snapshot))
+        self.snapshot = snapshot
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (UNFINISHED,) if self.snapshot.unfinished else ()
 
 
 class Workspace:
-    def __init__(self, home: Home) -> None:
-        self.home = home
-        self.models = ArtifactStore(home.models)
-        self._graph: Hypergraph | None = None
-        self._rankers: dict[tuple[Task, str, str], Ranker] = {}
+    """Before each call it asks Neo4j whether the graph has changed. Threads may share it."""
 
-    @cached_property
-    def store(self) -> Store:
-        return Store(self.home)
+    is_lenient = False  # whether an unknown id is passed over with a note, or an error
 
-    @cached_property
-    def purger(self) -> Purger:
-        return Purger(self.store, self.purge_models)
+    def __init__(self, home: Home, one_query: bool = False) -> None:
+        """With `one_query`, it starts sooner and answers more slowly, as suits a command."""
+        self.home, self.store = home, Store(home)
+        self.models = ModelStore(self.store)
+        self.purger = Purger(self.store, self.purge_models)
+        self._one_query = one_query
+        self._version: Version | None = None
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        with self.store:
+            self.purger.catch_up()
 
     def snapshot(self) -> Snapshot:
         snapshot = self.purger.snapshot()
@@ -40,36 +73,31 @@ class Workspace:
             note(UNFINISHED)
         return snapshot
 
-    def graph(self, snapshot: Snapshot | None = None) -> Hypergraph:
-        """The hypergraph as Neo4j has it now. It is built again only after a change."""
+    def version(self, snapshot: Snapshot | None = None) -> Version:
+        """The collection as Neo4j has it now. It is built again only after a change."""
         snapshot = snapshot or self.snapshot()
         if snapshot.vertices.is_empty():
             raise InputError(
                 f"The collection in {self.home.path} is empty. "
                 "Fill it with `hyperlens load`, or try `hyperlens demo`."
             )
-        if self._graph is None or self._graph.fingerprint != snapshot.fingerprint:
-            self.let_go()
-            self._graph = Hypergraph.of(public(snapshot))
-        return self._graph
+        with self._lock:
+            if self._version is None or self._version.snapshot.fingerprint != snapshot.fingerprint:
+                self._version = None  # so that two hypergraphs are never in memory at once
+                self._version = Version(snapshot, self.models)
+            self._version.snapshot = snapshot
+            return self._version
 
-    def ranker(self, graph: Hypergraph, task: Task, method: str, tuning: Tuning) -> Ranker:
-        """A ranker that stays prepared for the next query of its kind."""
-        key = (task, method, repr(tuning))
-        ranker = self._rankers.pop(key, None) or Ranker(self.context(graph, tuning), task, method)
-        self._rankers = dict([*self._rankers.items(), (key, ranker)][-KEPT_RANKERS:])
-        return ranker
-
-    def context(self, graph: Hypergraph, tuning: Tuning | None = None) -> Context:
-        return Context(graph, self.models, tuning or Tuning())
+    def reader(self) -> Reader:
+        """What answers queries. Its notes are for the answers."""
+        if not self._one_query:
+            use_compiled()
+        return self.version(self.purger.snapshot())
 
     def purge_models(self, snapshot: Snapshot) -> None:
-        """Take out of the stored models whatever `snapshot` no longer holds."""
-        self.let_go()
-        self.models.clear()
+        self.release()
+        self.models.purge(snapshot)
 
-    def let_go(self) -> None:
+    def release(self) -> None:
         """Drop from memory all that was derived from the collection or its models."""
-        if self._graph:
-            self._graph, self._rankers = None, {}
-            gc.collect()  # a hypergraph and what it memoises refer to each other
+        self._version = None

@@ -1,12 +1,11 @@
 """Gathers the commands, each with its section of the help and an example."""
 
-import os
 from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from hyperlens.cli import asking, demo, exploring, leaving, loading, offline, server
+from hyperlens.cli import data, demo, exploring, loading, offline, queries, server
 from hyperlens.cli.flags import HomeFlag, spread
 
 app = typer.Typer(
@@ -45,8 +44,7 @@ def _before(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
-    if home:
-        os.environ["HYPERLENS_HOME"] = str(home)
+    """A home that is named before the command counts as if it were named after it."""
 
 
 def _add(to: typer.Typer, section: str | None, *commands: Callable[..., None]) -> None:
@@ -55,11 +53,11 @@ def _add(to: typer.Typer, section: str | None, *commands: Callable[..., None]) -
 
 
 _add(app, "Load", demo.demo, loading.load, loading.crawl)
-_add(app, "Ask", asking.recommend, asking.search, asking.similar, asking.topics)
+_add(app, "Ask", queries.recommend, queries.search, queries.similar, queries.topics)
 _add(app, "Prepare", offline.rank, offline.train, offline.evaluate)
 _add(app, "Explore", exploring.cypher, exploring.browse, exploring.info)
-_add(app, "Manage", leaving.export, leaving.forget, server.doctor)
-_add(suggest, None, asking.tags, asking.friends, asking.groups, asking.place)
+_add(app, "Manage", data.export, data.forget, server.doctor)
+_add(suggest, None, queries.tags, queries.friends, queries.groups, queries.place)
 _add(db, None, server.start, server.stop, server.status)
 app.add_typer(suggest, name="suggest", rich_help_panel="Ask")
 app.add_typer(db, name="db", rich_help_panel="Manage")

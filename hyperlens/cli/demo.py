@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from hyperlens.cli.flags import flag
+from hyperlens.cli.flags import home_flag
 from hyperlens.output.rows import Format
 
 NEXT = (
@@ -19,7 +19,7 @@ NEXT = (
 
 def demo(
     home: Annotated[
-        Path | None, flag("A new folder for it. By default, one of its own.", metavar="DIR")
+        Path | None, home_flag("A new folder for it. By default, one of its own.")
     ] = None,
 ) -> None:
     """Generate a collection of Greek photos, rank it, and show the results.
@@ -41,7 +41,7 @@ def demo(
         ]
         write_answers(sys.stdout, Format.TABLE, shown, collection.home)
         pictured = [
-            collection.ask(a.task, **a.question.to_dict(), k=10, explain=True, compare=True)
+            collection.ask(a.task, a.question.to_dict(), k=10, explain=True, compare=True)
             for a in shown
         ]
         gallery = collection.home.path / GALLERY_FILE

@@ -24,9 +24,16 @@ def _filter(help: str, *names: str, metavar: str | None = None) -> Any:
     return flag(help, *names, metavar=metavar, panel="Which results")
 
 
-HomeFlag = Annotated[
-    Path | None, flag("The collection's folder, or HYPERLENS_HOME.", "--home", metavar="DIR")
-]
+def _inherited(context: typer.Context, given: Path | None) -> Path | None:
+    """A home may also be named before the command."""
+    return given or (context.parent.params.get("home") if context.parent else None)
+
+
+def home_flag(help: str) -> Any:
+    return typer.Option("--home", help=help, metavar="DIR", callback=_inherited)
+
+
+HomeFlag = Annotated[Path | None, home_flag("The collection's folder, or HYPERLENS_HOME.")]
 Users = Annotated[list[str] | None, flag("A user's id.", "--user", metavar="ID")]
 Images = Annotated[list[str] | None, flag("An image's id.", "--image", metavar="ID")]
 Tags = Annotated[list[str] | None, flag("A tag.", "--tag", metavar="TAG")]
@@ -41,7 +48,7 @@ Batch = Annotated[
 
 @dataclass(frozen=True)
 class ListFlags:
-    """How any list is cut. The names are those of `hyperlens.api.options.Options`."""
+    """How any list is cut. The names are those of `hyperlens.api.options.ListOptions`."""
 
     k: Annotated[int, _filter("How many results.", "-k", metavar="N")] = 10
     among: Annotated[Path | None, _filter("Only these ids, one a line.", metavar="FILE")] = None

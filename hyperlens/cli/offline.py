@@ -5,8 +5,8 @@ from typing import Annotated
 
 import hyperlens
 from graph.errors import InputError
-from hyperlens.cli.asking import WalkMethod
 from hyperlens.cli.flags import HomeFlag, ListFlags, Output, Places, Seed, Users, WalkFlags, flag
+from hyperlens.cli.queries import WalkMethod
 from hyperlens.output.console import say
 
 

@@ -7,7 +7,7 @@ from typing import TextIO
 from graph.home import Home
 from hyperlens.output.rows import Format, Row, write_rows, write_table
 from hyperlens.output.text import plain
-from ranking.answers import Answer, Result
+from ranking.lists.answers import Answer, Result
 
 SHORT_ID = 20  # beside a longer one there is no room, so the rest goes below it
 CSV_COLUMNS = (

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from graph.sphere import EARTH_RADIUS
 from loaders.derived.towns import towns
-from ranking.answers import Result
+from ranking.lists.answers import Result
 
 SIZE, MARGIN, TILE = 400, 28, 256  # pixels
 MAX_LATITUDE = 85

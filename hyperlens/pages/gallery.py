@@ -11,8 +11,8 @@ from hyperlens.pages.chart import chart
 from hyperlens.pages.render import data_url, render
 from loaders.flickr.names import photo_page
 from loaders.visual.pictures import thumbnail
-from ranking.answers import Answer, Result
-from ranking.scoring import Task
+from ranking.data.query import Task
+from ranking.lists.answers import Answer, Result
 
 HUES = 6  # of the cards that have no picture
 HEADINGS = {

@@ -1,1 +1,1 @@
-"""The default method: many cheap signals, weighed by what predicts this collection."""
+"""The default method: candidate generation, many cheap features, and a learned reranker."""

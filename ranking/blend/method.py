@@ -1,147 +1,119 @@
-"""The blend as a method: nominate candidates, add up their signals, and say why."""
+"""The blend as a method: generate candidates, compute their features, and rerank them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from pkgutil import resolve_name
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from graph.artifacts import Artifact
-from graph.model import SOCIAL, Relation
-from ranking.arrays import Floats, Ints, Mask
-from ranking.blend import taste
-from ranking.blend.explanation import Account
+from ranking.blend.candidates import generate_candidates
+from ranking.blend.explanation import Explainer
 from ranking.blend.fallback import backed_by_irh
-from ranking.blend.matrices import from_rows
-from ranking.blend.models import kept
-from ranking.blend.nomination import nominate
-from ranking.blend.recipe import Block, Recipe
-from ranking.blend.weighing import Weights, experience, measure
-from ranking.scoring import Context, Query, Scorer, Scores, Task, Why
+from ranking.blend.features import Feature, FeatureSet, QueryContext, feature_values
+from ranking.blend.tasks import images, people, places, search, tags
+from ranking.blend.terms import Term
+from ranking.data.arrays import Floats, Ints
+from ranking.data.models import MissingModel
+from ranking.data.query import Task
+from ranking.lists.scores import Explanation, Request, Scores
+from ranking.models.reranker import Reranker
+from ranking.search.explanation import explain_match
+from ranking.search.retrieval import tiered
+from ranking.search.tensor_model import RMTF
 
-RECIPES = {
-    Task.IMAGES: "ranking.blend.tasks.images:RECIPES",
-    Task.TAGS: "ranking.blend.tasks.tags:RECIPES",
-    Task.FRIENDS: "ranking.blend.tasks.people:FRIENDS",
-    Task.GROUPS: "ranking.blend.tasks.people:GROUPS",
-    Task.PLACE: "ranking.blend.tasks.places:RECIPES",
+FEATURE_SETS = {
+    Task.IMAGES: images.FEATURE_SETS,
+    Task.TAGS: tags.FEATURE_SETS,
+    Task.FRIENDS: (people.FRIENDS,),
+    Task.GROUPS: (people.GROUPS,),
+    Task.PLACE: places.FEATURE_SETS,
+    Task.SEARCH: search.FEATURE_SETS,
 }
 UNFITTED = "The collection has too little data to fit the blend, so this is plain IRH."
 DIGITS = 5
-MANY = 50
 
 
-def blend(context: Context, task: Task) -> Scorer:
-    if task is Task.SEARCH:
-        search: Scorer = resolve_name("ranking.search.methods:blend")(context, task)
-        return search
-    return backed_by_irh(Blend(context, task, resolve_name(RECIPES[task])), context, task)
+def blend(requests: Sequence[Request], trained: bool = True) -> list[Scores]:
+    """Without `trained` it needs no learned model: the other features count by their priors."""
+    if requests[0].task is Task.SEARCH:
+        return [_search(request, trained) for request in requests]
+    return backed_by_irh(requests, [_score(QueryContext(r), trained, r) for r in requests])
 
 
-def train(context: Context, force: bool = True) -> list[str]:
-    """Fit every task that the collection has the data for, and name what was fitted."""
-    if context.graph.of_kind(Relation.FAVORITE, *SOCIAL).any():
-        for name in taste.MODELS:
-            taste.model(context, name, force)
-    recipes = [recipe for where in RECIPES.values() for recipe in resolve_name(where)]
-    return [recipe.name for recipe in recipes if recipe.hide and fitted(context, recipe, force)]
+def _search(request: Request, trained: bool) -> Scores:
+    context = QueryContext(request)
+    found = context.search.found
+    scores = tiered(request, found, context.search.tiers, partial(_score, context, trained))
+
+    def explain(chosen: Ints) -> list[Explanation]:
+        is_personal = trained and not request.history.is_empty
+        topics = request.state.models[RMTF].topics if is_personal else None
+        whys = zip(chosen.tolist(), scores.explain(chosen), strict=True)
+        return [explain_match(found, topics, request.query, image, why) for image, why in whys]
+
+    return replace(scores, explain=explain)
 
 
-def fitted(context: Context, recipe: Recipe, force: bool = False) -> Weights | None:
-    """A recipe's weights, trained at first need. None if there is too little to fit them on."""
-    if (hide := recipe.hide) is None:
-        return Weights.prior(recipe)
+def _score(context: QueryContext, trained: bool, request: Request) -> Scores:
+    sets = [each for each in FEATURE_SETS[request.task] if each.applies(context)]
+    if trained:
+        rerankers = _rerankers(context, sets, on_priors=request.task is Task.SEARCH)
+    else:
+        rerankers = {each: each.priors for each in sets}
+    if not rerankers:
+        return Scores(np.empty(0, np.int64), np.empty(0), lambda _: [], None, DIGITS, UNFITTED)
+    features = [feature for each in rerankers for feature in each.features]
+    terms = [
+        feature.term(context) if trained else _untrained(feature, context) for feature in features
+    ]
+    candidates = generate_candidates(request, features, terms, request.allowed)
+    values = feature_values(terms, candidates)
+    inputs, start = [], 0
+    for each, reranker in rerankers.items():
+        rows = values[start : (start := start + len(each.features))]
+        inputs.append((reranker, rows, each.experience(context)))
+    totals = np.sum([model.score(rows, experience) for model, rows, experience in inputs], axis=0)
+    # A steering feature adds more than all the others can make up for.
+    steering = [i for i, feature in enumerate(features) if feature.steers]
+    if steering:
+        leads = (values[steering] > 0) * (totals.max(initial=0) - totals.min(initial=0) + 1)
+        totals += leads.sum(axis=0)
 
-    def fit() -> Artifact:
-        from ranking.blend.fitting import fit
+    def contributions() -> Floats:
+        added = np.concatenate([model.contributions(rows, each) for model, rows, each in inputs])
+        if steering:
+            added[steering] += leads
+        return added
 
-        weights = fit(context, recipe, hide)
-        return vars(weights) if weights else {}
-
-    model = kept(context, f"blend-{recipe.name}", fit, force)
-    if "slopes" in model and model["slopes"].shape != Weights.prior(recipe).slopes.shape:
-        return fitted(context, recipe, force=True)  # another version's signals
-    return Weights(*(model[field.name] for field in fields(Weights))) if "slopes" in model else None
+    explainer = Explainer(context, features, terms, candidates, values, contributions)
+    return Scores(candidates, _positive(totals), explainer.explain, explainer.reasons, DIGITS)
 
 
-@dataclass(frozen=True, eq=False)
-class Blend:
-    """Scores each query by the recipes that apply to it.
+def _rerankers(
+    context: QueryContext, sets: Sequence[FeatureSet], on_priors: bool
+) -> dict[FeatureSet, Reranker]:
+    """Empty if none of those that are learned could be fitted, unless priors may stand in."""
 
-    If none of them could be fitted, the query gets no candidates and a note, or with `on_priors`
-    the signals' priors.
-    """
+    def usable(each: FeatureSet) -> tuple[FeatureSet, Reranker | None]:
+        reranker = context.state.models[each] if each.split else each.priors
+        return usable(each.instead) if each.instead and not reranker else (each, reranker)
 
-    context: Context
-    task: Task
-    recipes: Sequence[Recipe]
-    on_priors: bool = False
+    found = dict(map(usable, sets))
+    if on_priors:
+        return {each: reranker or each.priors for each, reranker in found.items()}
+    learned = [reranker for each, reranker in found.items() if each.split]
+    if learned and not any(learned):
+        return {}
+    return {each: reranker for each, reranker in found.items() if reranker}
 
-    def __call__(self, queries: Sequence[Query], allowed: Mask, k: int) -> Scores:
-        alike = defaultdict(list)
-        for i, query in enumerate(queries):
-            alike[tuple(r for r in self.recipes if r.applies(self.context.graph, query))].append(i)
-        rows = [(np.empty(0, np.int32), np.empty(0))] * len(queries)
-        accounts: dict[int, tuple[Account, int]] = {}
-        notes: dict[int, str] = {}
-        for recipes, members in alike.items():
-            if not (weights := self._weights(recipes)):
-                notes |= dict.fromkeys(members, UNFITTED)
-                continue
-            block = Block(self.context, [queries[i] for i in members])
-            account = self._account(block, weights, allowed[members], k)
-            scores = _positive(account.terms.sum(axis=0))
-            for row, i in enumerate(members):
-                real = account.candidates[row] >= 0
-                rows[i] = account.candidates[row, real], scores[row, real]
-                accounts[i] = account, row
 
-        def explain(i: int, chosen: Ints) -> list[Why]:
-            account, row = accounts[i]
-            return [account.explain(row, target) for target in chosen]
-
-        def reasons(i: int, chosen: Ints) -> list[str]:
-            account, row = accounts[i]
-            return account.reasons(row, chosen)
-
-        return Scores(from_rows(rows, allowed.shape[1]), explain, reasons, DIGITS, notes)
-
-    def _weights(self, recipes: Sequence[Recipe]) -> dict[Recipe, Weights]:
-        found = dict(map(self._usable, recipes))
-        if self.on_priors:
-            return {recipe: weights or Weights.prior(recipe) for recipe, weights in found.items()}
-        learned = [weights for recipe, weights in found.items() if recipe.hide]
-        if learned and not any(learned):
-            return {}
-        return {recipe: weights for recipe, weights in found.items() if weights}
-
-    def _usable(self, recipe: Recipe) -> tuple[Recipe, Weights | None]:
-        weights = fitted(self.context, recipe)
-        return self._usable(recipe.instead) if recipe.instead and not weights else (recipe, weights)
-
-    def _account(
-        self, block: Block, weights: dict[Recipe, Weights], allowed: Mask, k: int
-    ) -> Account:
-        candidates = nominate(block, list(weights), self.task.target, allowed, k)
-        measured = {recipe: measure(block, recipe, candidates) for recipe in weights}
-        signals = [signal for recipe in weights for signal in recipe.signals]
-        values = np.concatenate(list(measured.values()))
-        terms = np.concatenate(
-            [weights[r].terms(some, experience(block, r)) for r, some in measured.items()]
-        )
-        # What every one of many candidates gets is no reason for any of them.
-        real = candidates >= 0
-        common = terms.min(axis=2, where=real, initial=np.inf, keepdims=True).clip(0)
-        terms -= np.where(real & (real.sum(axis=1, keepdims=True) >= MANY), common, 0)
-        # A steering signal adds more than all the others can make up for.
-        steering = np.array([signal.steers for signal in signals])
-        totals = terms.sum(axis=0)
-        lead = totals.max(axis=1, initial=0) - totals.min(axis=1, initial=0) + 1
-        terms[steering] += (values[steering] > 0) * lead[:, None]
-        return Account(block, signals, candidates, values, terms)
+def _untrained(feature: Feature, context: QueryContext) -> Term:
+    try:
+        return feature.term(context)
+    except MissingModel:
+        return Term()
 
 
 def _positive(totals: Floats) -> Floats:
     """Increasing and above 0, and the total itself once that is a few units."""
-    return np.asarray((totals + np.sqrt(totals**2 + 1)) / 2)
+    return np.asarray(np.exp(np.arcsinh(totals)) / 2)

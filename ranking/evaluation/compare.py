@@ -1,23 +1,21 @@
 """Runs the methods on each protocol, in memory: no stored model is read, and none is written."""
 
-import gc
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from graph.errors import InputError
 from graph.progress import step
 from graph.snapshot import Snapshot
-from ranking.candidates import returnable
-from ranking.engine import Ranker
-from ranking.evaluation.given import Given
-from ranking.evaluation.measures import Marks, estimate, mark, resampled_means
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.query import Task
+from ranking.evaluation.metrics import Hits, estimate, hits_of, resampled_means
 from ranking.evaluation.report import CUTS, Comparison, Outcome, Report
-from ranking.holdout import PROTOCOLS, Split
-from ranking.hypergraph import Hypergraph
+from ranking.evaluation.test_set import GivenAnswers
 from ranking.methods import METHODS, methods_for
-from ranking.scoring import Context, Task, Tuning
+from ranking.splits import PROTOCOLS, Split
+from ranking.training.provider import TrainingOptions
+from ranking.training.train import in_memory
 
 QUERIES = 2000  # the interval of a mean NDCG is then about ±0.01
 FEW_QUERIES = 30
@@ -34,7 +32,6 @@ def evaluate(
     test: Snapshot | Hypergraph | None = None,
     queries: int = QUERIES,
     share: float | None = None,
-    tuning: Tuning | None = None,
 ) -> Report:
     """Compare `methods` on `protocols`: by default, all that apply.
 
@@ -42,22 +39,21 @@ def evaluate(
     asks a sample of `queries` queries; 0 asks them all.
     """
     _check_names("protocol", protocols or (), PROTOCOLS)
-    _check_names("method", methods or (), [name for name in METHODS if name != "visual"])
+    _check_names("method", methods or (), [m.name for m in METHODS if m.name != "visual"])
     _check_numbers(seed, k, queries, share)
-    given = test and Given(graph, Hypergraph(test.vertices, test.hyperedges, test.settings))
-    tuning = replace(tuning or Tuning(), seed=seed)
+    given = test and GivenAnswers(graph, Hypergraph(test.vertices, test.hyperedges, test.settings))
     comparisons, notes = [], []
     for name in dict.fromkeys(protocols or (name for name in PROTOCOLS if "leaking" not in name)):
-        gc.collect()  # the last split's hypergraph and what it memoises refer to each other
         split = given.split(name) if given else PROTOCOLS[name](graph, seed, share)
         if given and (unknown := given.unknown(name)):
             notes.append(f"{name}: left out {unknown:,} test rows with ids that are not loaded.")
         chosen = _chosen(split.task, methods)
         if len(split) and chosen:
-            comparisons.append(_compare(name, split, chosen, tuning, k, queries))
+            comparisons.append(_compare(name, split, chosen, seed, k, queries))
         elif protocols:
             lack = "there is nothing to ask for" if chosen else "none of these methods answers it"
             notes.append(f"{name}: {lack}.")
+        del split  # before the next is made, as each holds a whole hypergraph
     if not comparisons:
         need = "Evaluating needs favorites, owners, places, friends, groups or tags to hide."
         raise InputError(" ".join(["Nothing to evaluate.", *(notes or [need])]))
@@ -73,11 +69,11 @@ def _check_names(what: str, names: Iterable[str], known: Collection[str]) -> Non
 
 def _check_numbers(seed: int, k: int, queries: int, share: float | None) -> None:
     if not 1 <= k <= MAX_K:
-        raise InputError(f"-k must be from 1 to {MAX_K:,}.")
+        raise InputError(f"`k=` must be from 1 to {MAX_K:,}.")
     if seed < 0 or queries < 0:
-        raise InputError("--seed and --queries cannot be negative.")
+        raise InputError("`seed=` and `queries=` cannot be negative.")
     if share is not None and not 0 < share < 1:
-        raise InputError("--share must be between 0 and 1, such as 0.2.")
+        raise InputError("`share=` must be between 0 and 1, such as 0.2.")
 
 
 def _chosen(task: Task, methods: Sequence[str] | None) -> list[str]:
@@ -90,24 +86,24 @@ def _chosen(task: Task, methods: Sequence[str] | None) -> list[str]:
 
 
 def _compare(
-    name: str, whole: Split, methods: list[str], tuning: Tuning, k: int, queries: int
+    name: str, whole: Split, methods: list[str], seed: int, k: int, queries: int
 ) -> Comparison:
-    split = whole.sample(queries or len(whole), tuning.seed)
-    context = Context(split.train, tuning=tuning)
-    marks = {}
+    split = whole.sample(queries or len(whole), seed)
+    models = in_memory(split.train, TrainingOptions(seed=seed))
+    hits = {}
     with step(f"Evaluating {name}", len(methods)) as advance:
         for method in methods:
-            marks[method] = mark(Ranker(context, split.task, method), split, max(k, *CUTS))
+            hits[method] = hits_of(models, methods_for(split.task)[method], split, max(k, *CUTS))
             advance(1)
-    outcomes = sorted(_outcomes(split, marks, k, tuning.seed), key=lambda each: -each.ndcg.value)
+    outcomes = sorted(_outcomes(split, hits, k, seed), key=lambda each: -each.ndcg.value)
     about = PROTOCOLS[name].about
     return Comparison(name, about, methods[0], len(split), len(whole), tuple(outcomes))
 
 
-def _outcomes(split: Split, marks: dict[str, Marks], k: int, seed: int) -> list[Outcome]:
-    ndcg = np.stack([each.ndcg(k) for each in marks.values()])
+def _outcomes(split: Split, hits: dict[str, Hits], k: int, seed: int) -> list[Outcome]:
+    ndcg = np.stack([each.ndcg(k) for each in hits.values()])
     means, resampled = ndcg.mean(axis=1), resampled_means(ndcg, seed)
-    candidates = returnable(split.train, split.task.target)
+    candidates = split.train.eligible(split.task.target)
     count = int((candidates if split.among is None else candidates & split.among).sum())
     return [
         Outcome(
@@ -119,5 +115,5 @@ def _outcomes(split: Split, marks: dict[str, Marks], k: int, seed: int) -> list[
             recall=tuple(each.recall().mean(axis=0).tolist()),
             f1=tuple(each.f1().mean(axis=0).tolist()),
         )
-        for i, (method, each) in enumerate(marks.items())
+        for i, (method, each) in enumerate(hits.items())
     ]

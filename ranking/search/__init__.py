@@ -1,1 +1,1 @@
-"""Personalised search: words to images, tensor models of tagging, and each user's topics."""
+"""Search: text matching, tensor models of tagging, each user's topics, and summaries."""

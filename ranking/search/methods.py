@@ -1,126 +1,79 @@
-"""The search methods: `plain`, the paper's with `hosvd` or `rmtf`, and the blend."""
+"""Plain search, and the second paper's methods with HOSVD or RMTF: for search and for tags."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from graph.model import Kind, Relation
-from ranking.arrays import Floats, Ints, Mask
-from ranking.blend.matrices import from_rows
-from ranking.blend.method import Blend
-from ranking.hypergraph import Hypergraph
-from ranking.scoring import Context, Query, Scorer, Scores, Task, Why
-from ranking.search import recipes, signals, tagging
-from ranking.search.models import Model, model
-from ranking.search.words.retrieval import by_words, find, tiered, with_related
-from ranking.search.words.tags import tags_of
+from graph.model import Kind
+from ranking.data.arrays import Floats, Ints, extended
+from ranking.data.query import Task
+from ranking.lists.scores import Explanation, Request, Scores, explained_alike
+from ranking.models.tucker import NOISE
+from ranking.search.explanation import FAVOURED, explain_match
+from ranking.search.retrieval import Retrieval, tiered
+from ranking.search.tensor_model import HOSVD, TensorModel, TensorSpec
 
 # What the user's topics, the tensor and a favorite multiply an image's relevance by, at most.
 TOPIC, TENSOR, FAVORITE = 4.0, 1.0, 4.0
 RELATED = 0.1  # the most that related tags add to relevance, beside the words' 1
 UNSEEN = "The model has not seen this user or these words, so this is plain search."
-SHOWN = 5  # query words in a sentence
 
-Terms = dict[str, Floats]  # what each signal adds to the scores of some images
-
-
-def plain(context: Context, task: Task) -> Scorer:
-    return tiered(context.graph, by_words, partial(_summed, context.graph, None))
+Contributions = dict[str, Floats]  # what each feature adds to the scores of some images
 
 
-def hosvd(context: Context, task: Task) -> Scorer:
-    return _after_the_paper(context, task, "hosvd")
+def plain(request: Request) -> Scores:
+    found = Retrieval(request.state, request.query.words)
+    return tiered(request, found, found.tiers_by_words(), partial(_summed, found, None, None))
 
 
-def rmtf(context: Context, task: Task) -> Scorer:
-    return _after_the_paper(context, task, "rmtf")
-
-
-def blend(context: Context, task: Task) -> Scorer:
-    graph, engine = context.graph, Blend(context, task, recipes.RECIPES, on_priors=True)
-
-    def order(queries: Sequence[Query], allowed: Mask, k: int) -> Scores:
-        scores = engine(queries, allowed, k)
-
-        def explain(i: int, chosen: Ints) -> list[Why]:
-            trained = model(context) if recipes.is_personal(graph, queries[i]) else None
-            whys = zip(chosen, scores.explain(i, chosen), strict=True)
-            return [_explained(graph, trained, queries[i], image, why) for image, why in whys]
-
-        return replace(scores, explain=explain)
-
-    return tiered(graph, signals.tiers, order)
-
-
-def _after_the_paper(context: Context, task: Task, method: str) -> Scorer:
-    trained = model(context, method)
-    if task is Task.TAGS:
-        return partial(tagging.predict, trained, method)
-
-    def tiers(graph: Hypergraph, query: Query) -> Ints:
-        return (with_related if _has_seen(trained, query) else by_words)(graph, query)
-
-    return tiered(context.graph, tiers, partial(_summed, context.graph, trained))
-
-
-def _has_seen(trained: Model, query: Query) -> bool:
-    has_topics = any(len(trained.topics.of_user(user)) for user in query.of(Kind.USER))
-    return has_topics and bool(trained.known(Kind.TAG, find(trained.graph, query).match.tags))
+def by_tensor(spec: TensorSpec, request: Request) -> Scores:
+    model, users = request.state.models[spec], request.query.of(Kind.USER)
+    if request.task is Task.TAGS:
+        return _predicted_tags(spec, model, request)
+    found = Retrieval(request.state, request.query.words)
+    has_topics = any(len(model.topics.of_user(user)) for user in users)
+    if has_topics and len(model.known(Kind.TAG, found.match.tags)):
+        order = partial(_summed, found, model, None)
+        return tiered(request, found, found.tiers_with_related(), order)
+    order = partial(_summed, found, None, UNSEEN if users else None)
+    return tiered(request, found, found.tiers_by_words(), order)
 
 
 def _summed(
-    graph: Hypergraph, trained: Model | None, queries: Sequence[Query], allowed: Mask, k: int
+    found: Retrieval, model: TensorModel | None, note: str | None, request: Request
 ) -> Scores:
-    """Scores that are sums of terms: personal ones where `trained` has seen the query."""
-    models = [trained if trained and _has_seen(trained, query) else None for query in queries]
-    images = [np.flatnonzero(own) for own in allowed]
-    terms = [
-        _personal(own, query, some) if own else {"words": _at(some, *find(graph, query).plain)}
-        for own, query, some in zip(models, queries, images, strict=True)
-    ]
+    """Scores that are sums of contributions, which are personal if there is a model."""
+    images = np.flatnonzero(request.allowed)
+    parts = _personal(found, model, request, images) if model else {"words": found.plain.at(images)}
+    totals = np.sum([*parts.values()], axis=0)
 
-    def explain(i: int, chosen: Ints) -> list[Why]:
-        whys = []
-        for image, at in zip(chosen, np.searchsorted(images[i], chosen), strict=True):
-            total = sum(values[at] for values in terms[i].values())
-            shares = {name: float(v[at] / total) for name, v in terms[i].items() if v[at] > 0}
-            text = recipes.FAVOURED if "favorites" in shares else ""
-            whys.append(_explained(graph, models[i], queries[i], image, Why(text, shares)))
-        return whys
+    def explain(chosen: Ints) -> list[Explanation]:
+        explanations, topics = [], model.topics if model else None
+        for image, at in zip(chosen.tolist(), np.searchsorted(images, chosen), strict=True):
+            shares = {name: float(v[at] / totals[at]) for name, v in parts.items() if v[at] > 0}
+            why = Explanation(FAVOURED if "favorites" in shares else "", shares)
+            explanations.append(explain_match(found, topics, request.query, image, why))
+        return explanations
 
-    rows = [
-        (some, np.sum([*own.values()], axis=0)) for some, own in zip(images, terms, strict=True)
-    ]
-    unseen = [i for i, query in enumerate(queries) if query.of(Kind.USER) and not models[i]]
-    notes = dict.fromkeys(unseen if trained else (), UNSEEN)
-    return Scores(from_rows(rows, allowed.shape[1]), explain, notes=notes)
+    return Scores(images, totals, explain, note=note)
 
 
-def _personal(trained: Model, query: Query, images: Ints) -> Terms:
+def _personal(
+    found: Retrieval, model: TensorModel, request: Request, images: Ints
+) -> Contributions:
     """Relevance × (1 + topic preference + the tensor's prediction + favorite), multiplied out."""
-    found, users = find(trained.graph, query), query.of(Kind.USER)
-    words = _share(_at(images, found.match.images, found.match.relevance))
-    related = RELATED * _share(_at(images, *found.related))
-    query_words = trained.topics.query_words(users, found.match.tags)
-    topic = tags_of(trained.graph).profiles[images] @ query_words
-    predicted = trained.tucker.images[images] @ trained.wanted(users, found.match.tags)
-    favorites = trained.graph.links(Relation.FAVORITE, Kind.USER, Kind.IMAGE)[list(users)].indices
+    users, tags = request.query.of(Kind.USER), found.match.tags
+    words = _share(found.match.relevance.at(images))
+    related = RELATED * _share(found.related.at(images))
+    topic = request.state.items.tfidf.dot_rows(images, model.topics.query_words(users, tags))
+    predicted = model.factors[Kind.IMAGE].rows(images) @ model.image_query(users, tags)
     return {
         "words": words,
         "related tags": related,
         "topic": (words + related) * TOPIC * _share(topic),
         "predicted tags": (words + related) * TENSOR * _share(predicted),
-        "favorites": (words + related) * FAVORITE * np.isin(images, favorites),
+        "favorites": (words + related) * FAVORITE * (request.history.favorites.at(images) > 0),
     }
-
-
-def _at(wanted: Ints, images: Ints, values: Floats) -> Floats:
-    """The values of the `wanted` among `images`, and 0 for the others."""
-    spread = np.zeros(1 + max(wanted.max(initial=0), images.max(initial=0)), np.float32)
-    spread[images] = values
-    return spread[wanted]
 
 
 def _share(values: Floats) -> Floats:
@@ -128,24 +81,20 @@ def _share(values: Floats) -> Floats:
     return np.asarray(np.maximum(values, 0) / max(values.max(initial=0), 1e-4))
 
 
-def _explained(graph: Hypergraph, trained: Model | None, query: Query, image: int, why: Why) -> Why:
-    """`why`, after how the image matches and before the topic that the search was mapped to."""
-    found, tags = find(graph, query), tags_of(graph)
-    words = found.match.words_of(image)
-    own = tags.by_image[[image]].indices
-    related, closeness = found.related_tags
-    closest = related[np.argsort(-closeness, kind="stable")]
-    near = tags.names(closest[np.isin(closest, own)][:3])
-    if words:
-        matching = f"matches {' '.join(words)}"
-    elif near:
-        matching = f"tagged {', '.join(near)}, related to {' '.join(found.match.words)}"
+def _predicted_tags(spec: TensorSpec, model: TensorModel, request: Request) -> Scores:
+    """HOSVD's scores are the cells of Ŷ. RMTF's Ŷ are log-odds, so its scores are their softmax."""
+    query, tags = request.query, model.factors[Kind.TAG]
+    post = model.vector(Kind.IMAGE, query.of(Kind.IMAGE)) @ model.of_user(query.of(Kind.USER))
+    cells = (tags.vectors @ post)[tags.slots]
+    if spec == HOSVD:
+        values = cells * (cells > NOISE)
     else:
-        matching = f"tagged like the images that you tagged {' '.join(found.match.words)}"
-    said_here = (recipes.MATCHES, recipes.RELATED, recipes.TOPIC)
-    phrases = [matching, *(part for part in why.text.split("; ") if part not in said_here)]
-    topic = trained.topics.behind(query.of(Kind.USER), found.match.tags, image) if trained else None
-    if topic and set(topic.query_words) & set(tags.names(np.setdiff1d(own, found.match.tags))):
-        phrases.append(f"fits your topic of {', '.join(topic.query_words[:SHOWN])}")
-    details = {**why.details, "matched": words, **(vars(topic) if topic else {})}
-    return Why("; ".join(filter(None, phrases)), why.shares, details)
+        chances = np.exp(cells - cells.max(initial=0)) * (tags.slots >= 0)
+        values = chances / max(chances.sum(), 1e-30)
+    known = {kind: len(model.known(kind, query.of(kind))) for kind in (Kind.USER, Kind.IMAGE)}
+    note = None if values.any() else "The model predicts no tag here."
+    if unseen := [kind for kind in known if query.of(kind) and not known[kind]]:
+        note = f"The model has seen no tags of this {' or this '.join(unseen)}."
+    user, image = ("this" if count else "any" for count in known.values())
+    explain = explained_alike(f"predicted for {user} user on {image} image", "predicted tags")
+    return Scores(None, extended(values, len(request.allowed)), explain, digits=5, note=note)

@@ -4,22 +4,23 @@ At a vertex i, `L f + λ (f − y) = 0` makes f(i) a multiple of `λ y(i) + Σ A
 other vertices j. The first term is the query's own share, and the sum splits over i's hyperedges.
 """
 
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from graph.model import Kind, Relation
-from ranking.arrays import Floats, Ints, Sparse, row
-from ranking.scoring import Query, Why
+from ranking.data.arrays import Floats, Ints, row
+from ranking.lists.filters import nameable
+from ranking.lists.scores import Explanation, Request
 from ranking.solvers import plain
-from ranking.solvers.laplacian import normalised
-from ranking.solvers.panels import Column, Problem
+from ranking.solvers.batch_solver import Column, Problem
+from ranking.solvers.prepared import HyperedgesSpec
 
 SAID = 3  # shares in a sentence, and names for a share
 WORTH_SAYING = 0.05
 QUERY = "query"
+NEW = "newly linked to related photos and people"
 
 # The words for each share, and the kind of member that is named with it.
 _THROUGH: dict[str, tuple[str, Kind | None]] = {
@@ -36,31 +37,37 @@ _THROUGH: dict[str, tuple[str, Kind | None]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Account:
-    """The solved queries of a block."""
+class Explainer:
+    """One solved query."""
 
     problem: Problem
-    without: Collection[Relation]
-    queries: Sequence[Query]
-    columns: Sequence[Column]
+    request: Request
+    column: Column
 
-    def explain(self, index: int, chosen: Ints) -> list[Why]:
-        column = self.columns[index]
+    def explain(self, chosen: Ints) -> list[Explanation]:
+        column = self.column
         if np.isinf(column.damping):
-            return [self._why({QUERY: 1.0}, {})] * len(chosen)
-        own = column.damping * self.problem.query_vectors(plain, [self.queries[index]])[:, 0]
+            return [self._explanation({QUERY: 1.0}, {})] * len(chosen)
+        own = column.damping * self.problem.query_vectors(plain, [self.request.query])[:, 0]
         f = column.f.astype(np.float64)
-        return [self._explain(vertex, f, own[vertex]) for vertex in self._vertices(chosen)]
+        return [
+            Explanation(NEW, {"new links": 1.0}) if at is None else self._explain(at, f, own[at])
+            for at in self._vertices(chosen)
+        ]
 
-    def reasons(self, index: int, chosen: Ints) -> list[str]:
+    def reasons(self, chosen: Ints) -> list[str]:
         """For each image, the kind of neighbour that gives it most, and the tag or the place."""
-        return [self._reason(vertex, self.columns[index]) for vertex in self._vertices(chosen)]
+        return [
+            NEW if at is None else self._reason(at, self.column) for at in self._vertices(chosen)
+        ]
 
-    def _vertices(self, chosen: Ints) -> list[int]:
-        return [self.problem.graph.span(self.problem.target).start + i for i in chosen.tolist()]
+    def _vertices(self, chosen: Ints) -> list[int | None]:
+        """The row of each in the Laplacian, unless it is newer than that."""
+        span = self.problem.graph.span(self.problem.target)
+        return [at if (at := span.start + i) < span.stop else None for i in chosen.tolist()]
 
-    def _explain(self, vertex: int, f: Floats, own: float) -> Why:
-        edges, by_vertex, kinds = self._hyperedges()
+    def _explain(self, vertex: int, f: Floats, own: float) -> Explanation:
+        edges, by_vertex, kinds = self.request.state.models[HyperedgesSpec(self.problem.without)]
         numbers, cells = row(by_vertex, vertex)
         members, relations = edges[numbers], kinds.gather(numbers).to_numpy()
         members.data[members.indices == vertex] = 0
@@ -72,11 +79,14 @@ class Account:
             if kind := _THROUGH.get(relation, ("", None))[1]:
                 credit = (flows[some] @ members[some].sign())[self.problem.graph.span(kind)]
                 stops = np.flatnonzero(credit > 0)
+                stops = stops[nameable(kind, stops, self.request.history)]
                 best = stops[np.argsort(-credit[stops], kind="stable")[:SAID]]
                 through[relation] = self.problem.graph.table(kind)[best]
-        return self._why(amounts, through)
+        return self._explanation(amounts, through)
 
-    def _why(self, amounts: dict[str, float], through: dict[str, pl.DataFrame]) -> Why:
+    def _explanation(
+        self, amounts: dict[str, float], through: dict[str, pl.DataFrame]
+    ) -> Explanation:
         total = sum(amounts.values())
         order = sorted(amounts, key=lambda name: -amounts[name])
         shares = {name: float(amounts[name] / total) for name in order if amounts[name] > 0}
@@ -87,16 +97,7 @@ class Account:
                 ids[name] = stops["id"].to_list()
                 phrase += f" ({', '.join(stops['name'].fill_null(stops['id']))})"
             phrases.append(phrase)
-        return Why("; ".join(phrases) or "distantly linked", shares, {"through": ids})
-
-    def _hyperedges(self) -> tuple[Sparse, Sparse, pl.Series]:
-        graph = self.problem.graph
-
-        def build() -> tuple[Sparse, Sparse, pl.Series]:
-            edges, _ = normalised(*graph.incidence(self.without))
-            return edges, edges.T.tocsr(), graph.hyperedges["kind"].filter(graph.kept(self.without))
-
-        return graph.memo(("explained", *self.without), build)
+        return Explanation("; ".join(phrases) or "distantly linked", shares, {"through": ids})
 
     def _reason(self, image: int, column: Column) -> str:
         graph, matrix = self.problem.graph, self.problem.laplacian.matrix
@@ -122,6 +123,7 @@ class Account:
         return max(amounts, key=amounts.__getitem__)
 
     def _name(self, vertex: int) -> str:
-        vertices = self.problem.graph.vertices
-        names = self.problem.graph.memo("names", lambda: vertices["name"].fill_null(vertices["id"]))
-        return str(names[int(vertex)])
+        graph = self.problem.graph
+        kind = Kind.TAG if vertex >= graph.span(Kind.TAG).start else Kind.PLACE
+        vertices, number = self.request.state.vertices(kind), int(vertex) - graph.span(kind).start
+        return vertices.name(number) or vertices.ids([number])[0]

@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import block_array, diags_array, eye_array, vstack
 
-from ranking.arrays import Floats, Mask, Sparse
-from ranking.solvers.laplacian import Laplacian, Split
+from ranking.data.arrays import Floats, Mask, Sparse
+from ranking.solvers.laplacian import FactoredMatrix, Laplacian
 from ranking.solvers.solution import SMALLEST_THETA, Solution, ratio
 
 THETA = 1 / 9
@@ -25,7 +25,7 @@ class Irh:
     """Equation 2 for one ϑ, as `core · x = reduce · y` and `f = expand · x + own · y`."""
 
     theta: float
-    core: Split
+    core: FactoredMatrix
     reduce: Sparse
     expand: Sparse
     own: Sparse
@@ -48,7 +48,7 @@ class Irh:
         # The core is the Schur complement, scaled to a unit diagonal as its preconditioner.
         scale = diags_array((diagonal[inner] - links.power(2).sum(axis=0)) ** -0.5, format="csr")
         links = (links @ scale).sorted_indices()
-        core = Split.of(scale @ inner_rows[:, inner] @ scale, links)
+        core = FactoredMatrix.of(scale @ inner_rows[:, inner] @ scale, links)
 
         by_vertex = np.argsort(np.concatenate([inner, outer]))[:count]
         expand = vstack([scale, outer_scale @ links], format="csr")[by_vertex].sorted_indices()
@@ -69,7 +69,7 @@ class Irh:
 
 
 def conjugate_gradients(
-    ops: ModuleType, matrix: Split, r: Floats, tolerance: float, floor: float, steps: int
+    ops: ModuleType, matrix: FactoredMatrix, r: Floats, tolerance: float, floor: float, steps: int
 ) -> tuple[Floats, Mask]:
     """Solve `matrix · x = r` for each column, using up `r`, and say which have converged.
 
@@ -84,7 +84,7 @@ def conjugate_gradients(
             break
         squared = ops.dots(r, r) * active
         ops.mix(ratio(squared, previous), direction, one, r)
-        ops.split_product(matrix, direction, product)
+        ops.factored_product(matrix, direction, product)
         length = ratio(squared, ops.dots(direction, product))
         ops.mix(one, x, length, direction)
         ops.mix(one, r, -length, product)

@@ -7,9 +7,9 @@ import numpy as np
 from numba import config, njit
 
 from graph.jit import kernel
-from ranking.arrays import Floats, Ints, Sparse
-from ranking.solvers.lanes import COLUMNS, larger, load, store
-from ranking.solvers.laplacian import Split
+from ranking.data.arrays import Floats, Ints, Sparse
+from ranking.solvers.laplacian import FactoredMatrix
+from ranking.solvers.simd import COLUMNS, larger, load, store
 
 PRECISION = np.finfo(np.float32).eps
 THREADS: int = config.NUMBA_NUM_THREADS
@@ -36,7 +36,7 @@ def products(a: Sparse, x: Floats, b: Sparse, y: Floats, out: Floats) -> None:
     _products(_arrays(a), x, _arrays(b), y, out)
 
 
-def split_product(a: Split, x: Floats, out: Floats) -> None:
+def factored_product(a: FactoredMatrix, x: Floats, out: Floats) -> None:
     product(a.direct, x, out)
     crowded = np.flatnonzero(a.column_lengths > RUN)
     _subtract_gram(_arrays(a.factor), x, out, crowded, panel(len(crowded)))

@@ -2,22 +2,22 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from types import ModuleType
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
+from propcache.api import cached_property
+from scipy.sparse import block_array, csr_array, eye_array
 
 from graph.model import Relation
-from ranking.arrays import Floats, Ints, Sparse
-from ranking.hypergraph import Hypergraph
+from ranking.data.arrays import Floats, Ints, Sparse
+from ranking.data.hypergraph import Hypergraph
 
 LONGEST_EXPANDED = 4  # a row of k cells becomes k² when multiplied out
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class FactoredMatrix:
     """The symmetric matrix `direct − factorᵀ factor`, which would be huge if formed."""
 
     direct: Sparse
@@ -49,13 +49,13 @@ class Split:
 class Laplacian:
     """L, whose factor has a row for each large hyperedge, and the roots of the vertex degrees."""
 
-    matrix: Split
+    matrix: FactoredMatrix
     roots: Floats
 
     @classmethod
     def of(cls, graph: Hypergraph, without: Collection[Relation] = ()) -> Self:
         edges, roots = normalised(*graph.incidence(without))
-        return cls(Split.of(eye_array(len(roots), format="csr"), edges), roots)
+        return cls(FactoredMatrix.of(eye_array(len(roots), format="csr"), edges), roots)
 
     def apply(self, ops: ModuleType, x: Floats, out: Floats) -> None:
         hubs = ops.panel(self.matrix.factor.shape[0])
@@ -65,8 +65,7 @@ class Laplacian:
     @cached_property
     def components(self) -> Ints:
         """A label for each vertex, equal for those that a path joins."""
-        from scipy.sparse import block_array
-        from scipy.sparse.csgraph import connected_components
+        from scipy.sparse.csgraph import connected_components  # slow, and seldom needed
 
         links = block_array([[self.matrix.direct, self.matrix.back], [self.matrix.factor, None]])
         labels: Ints = connected_components(links, directed=False)[1]

@@ -1,72 +1,60 @@
 """IRH, IRH1 and QGSO as methods. Geo-IRH is IRH asked with a place."""
 
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from graph.errors import InputError
 from graph.model import SOCIAL, Kind, Relation
-from ranking.arrays import Mask
-from ranking.scoring import Context, Query, Scorer, Scores, Task
-from ranking.solvers.explanation import Account
-from ranking.solvers.irh import THETA, Irh
-from ranking.solvers.laplacian import Laplacian
-from ranking.solvers.panels import Problem
-from ranking.solvers.prepared import prepared
+from ranking.lists.scores import Request, Scores
+from ranking.solvers.batch_solver import Problem
+from ranking.solvers.explanation import Explainer
+from ranking.solvers.irh import THETA
+from ranking.solvers.prepared import IrhSpec, LaplacianSpec
 from ranking.solvers.qgso import GAMMA, Qgso
 
 DIGITS = 5
-HELD = "At this ϑ, QGSO scores only what is linked to the query itself. Try a smaller --theta."
+HELD = "At this ϑ, QGSO scores only what is linked to the query itself. Try a smaller `theta=`."
 
 
-def irh(context: Context, task: Task, without: Collection[Relation] = ()) -> Scorer:
+def irh(requests: Sequence[Request], without: tuple[Relation, ...] = ()) -> Iterator[Scores]:
     """Equation 2, over all kinds of hyperedge but those in `without`."""
-    graph, theta = context.graph, _positive("--theta", context.tuning.theta) or THETA
-    laplacian = _laplacian(context, without)
-    build = partial(Irh.of, laplacian, graph.span(Kind.IMAGE), theta)
-    solver = prepared(context, _name("irh", without), Irh, build) if theta == THETA else build()
-    return _scorer(Problem(graph, laplacian, task.target, solver.solve, all_positive=True), without)
+    state, target, parameters = requests[0].state, requests[0].task.target, requests[0].parameters
+    laplacian = state.models[LaplacianSpec(without)]
+    solver = state.models[IrhSpec(without, parameters.theta or THETA)]
+    problem = Problem(state, without, laplacian, target, solver.solve, True, parameters.threads)
+    return _scores(problem, requests)
 
 
-def irh1(context: Context, task: Task) -> Scorer:
-    return irh(context, task, without=SOCIAL)
+def irh1(requests: Sequence[Request]) -> Iterator[Scores]:
+    return irh(requests, without=SOCIAL)
 
 
-def qgso(context: Context, task: Task) -> Scorer:
-    graph, gamma = context.graph, GAMMA | dict(context.tuning.gamma or {})
+def qgso(requests: Sequence[Request]) -> Iterator[Scores]:
+    state, target, parameters = requests[0].state, requests[0].task.target, requests[0].parameters
+    gamma = GAMMA | dict(parameters.gamma or {})
     solver = Qgso(
-        theta=_positive("--theta", context.tuning.theta),
-        gamma=np.array([_positive("--gamma", gamma[kind]) for kind in Kind], float),
-        laplacian=_laplacian(context),
-        blocks=[graph.span(kind) for kind in Kind],
-        ranked=list(Kind).index(task.target),
+        theta=parameters.theta,
+        gamma=np.array([gamma[kind] for kind in Kind], float),
+        laplacian=state.models[LaplacianSpec()],
+        blocks=[state.graph.span(kind) for kind in Kind],
+        ranked=list(Kind).index(target),
     )
-    return _scorer(Problem(graph, solver.laplacian, task.target, solver.solve, all_positive=False))
+    problem = Problem(state, (), solver.laplacian, target, solver.solve, False, parameters.threads)
+    return _scores(problem, requests)
 
 
-def _scorer(problem: Problem, without: Collection[Relation] = ()) -> Scorer:
-    def score(queries: Sequence[Query], allowed: Mask, k: int) -> Scores:
-        values, columns = problem.solve(queries, allowed, k)
-        account = Account(problem, without, queries, columns)
-        reasons = account.reasons if problem.target is Kind.IMAGE else None
-        held = [i for i, column in enumerate(columns) if np.isinf(column.damping)]
-        notes = {i: HELD for i in held if (problem.connected(queries[i]) > (values[i] > 0)).any()}
-        return Scores(values, account.explain, reasons, DIGITS, notes)
-
-    return score
-
-
-def _laplacian(context: Context, without: Collection[Relation] = ()) -> Laplacian:
-    build = partial(Laplacian.of, context.graph, without)
-    return prepared(context, _name("laplacian", without), Laplacian, build)
-
-
-def _name(name: str, without: Collection[Relation]) -> str:
-    return "-no-".join([name, *sorted(without)])
-
-
-def _positive(option: str, value: float | None) -> float | None:
-    if value is not None and not 0 < value < np.inf:
-        raise InputError(f"{option} must be a number above 0, not {value}.")
-    return value
+def _scores(problem: Problem, requests: Sequence[Request]) -> Iterator[Scores]:
+    queries, allowed = [r.query for r in requests], [r.allowed for r in requests]
+    rows, columns = problem.solve(queries, allowed, requests[0].k)
+    target = problem.target
+    new = [problem.adjacency(target, n) for n in problem.state.vertices(target).new.values()]
+    for request, values, column in zip(requests, rows, columns, strict=True):
+        is_held = (
+            np.isinf(column.damping) and (problem.connected(request.query) > (values > 0)).any()
+        )
+        if new:
+            brought = [links.values @ column.f[links.indices] for links in new]
+            values = np.append(values, np.array(brought) / (1 + column.damping))
+        explainer = Explainer(problem, request, column)
+        reasons = explainer.reasons if target is Kind.IMAGE else None
+        yield Scores(None, values, explainer.explain, reasons, DIGITS, HELD if is_held else None)

@@ -6,8 +6,8 @@ has one number for each column. `kernels` has the same functions, compiled for m
 
 import numpy as np
 
-from ranking.arrays import Floats, Sparse
-from ranking.solvers.laplacian import Split
+from ranking.data.arrays import Floats, Sparse
+from ranking.solvers.laplacian import FactoredMatrix
 
 COLUMNS = 1
 THREADS = 1
@@ -33,7 +33,7 @@ def products(a: Sparse, x: Floats, b: Sparse, y: Floats, out: Floats) -> None:
     out[:] = a @ x + b @ y
 
 
-def split_product(a: Split, x: Floats, out: Floats) -> None:
+def factored_product(a: FactoredMatrix, x: Floats, out: Floats) -> None:
     out[:] = a.direct @ x - a.factor.T @ (a.factor @ x)
 
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from graph.model import Kind
-from ranking.arrays import Floats
+from ranking.data.arrays import Floats
 from ranking.solvers.laplacian import Laplacian
 from ranking.solvers.solution import SMALLEST_THETA, Solution, ratio
 

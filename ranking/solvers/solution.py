@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ranking.arrays import Floats, Mask
+from ranking.data.arrays import Floats, Mask
 
 SMALLEST_THETA = 1e-9  # below this, f no longer changes in the digits that are shown
 

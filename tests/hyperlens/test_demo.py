@@ -13,7 +13,7 @@ from loaders.merge import merge
 from loaders.tables import Tables
 from loaders.visual.features import keypoints
 from loaders.visual.matching import likeness
-from ranking.hypergraph import Hypergraph
+from ranking.data.hypergraph import Hypergraph
 
 
 @pytest.fixture(scope="module")

@@ -11,9 +11,10 @@ from graph.model import Kind
 from graph.sphere import metres, unit_vectors
 from hyperlens.pages.chart import SIZE, chart
 from hyperlens.pages.gallery import gallery
-from ranking.answers import Answer, Group, Result
-from ranking.questions import Question
-from ranking.scoring import Task, Why
+from ranking.data.query import Task
+from ranking.lists.answers import Answer, Group, Result
+from ranking.lists.questions import Question
+from ranking.lists.scores import Explanation
 from tests.chromium import chromium, visit
 
 HOSTILE = (
@@ -49,7 +50,7 @@ def show(browser, tmp_path):
 
 def test_hostile_text_stays_text_and_fits_a_phone(show):
     texts = dict.fromkeys(("id", "title", "owner", "place", "license"), HOSTILE)
-    first = image(1, **texts, tags=(HOSTILE,), why=Why(HOSTILE, {HOSTILE: 1.0}), **ATHENS)
+    first = image(1, **texts, tags=(HOSTILE,), why=Explanation(HOSTILE, {HOSTILE: 1.0}), **ATHENS)
     urls = [
         "javascript:window.hit=1",
         " JavaScript:1",

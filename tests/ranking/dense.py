@@ -5,7 +5,7 @@ import polars as pl
 
 from graph.model import Kind, Settings
 from graph.snapshot import HYPEREDGES, VERTICES, Snapshot
-from ranking.hypergraph import Hypergraph
+from ranking.data.hypergraph import Hypergraph
 
 GAMMA = [0.9, 0.9, 0.6, 0.2, 0.8]
 

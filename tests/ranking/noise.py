@@ -6,7 +6,7 @@ import polars as pl
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.tables import Tables, table
-from ranking.hypergraph import Hypergraph
+from ranking.data.hypergraph import Hypergraph
 
 USERS, IMAGES, PLACES, GROUPS, TAGS = 150, 600, 60, 60, 80
 

@@ -1,6 +1,7 @@
 """The measures, the proof that nothing leaks, and tests that are given as a collection."""
 
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,14 +10,14 @@ import pytest
 
 from graph.errors import InputError
 from graph.model import Kind, Relation
-from ranking.engine import Ranker
 from ranking.evaluation import evaluate
-from ranking.evaluation.given import Given
-from ranking.evaluation.measures import Marks, estimate, mark, resampled_means
+from ranking.evaluation.metrics import Hits, estimate, hits_of, resampled_means
 from ranking.evaluation.plots import curves
-from ranking.holdout import PROTOCOLS
-from ranking.scoring import Context
+from ranking.evaluation.test_set import GivenAnswers
+from ranking.methods import method_named
+from ranking.splits import PROTOCOLS
 from tests.ranking.noise import hypergraph, noise, snapshot
+from tests.ranking.running import Trained
 
 TABLES = noise()
 GRAPH = hypergraph(**TABLES)
@@ -25,7 +26,7 @@ CHANCE = 0.2  # above the NDCG of a random list in every protocol that is held t
 
 def test_the_measures_of_two_known_lists():
     hits = np.array([[1, 0, 1], [0, 1, 0]], bool)
-    marks = Marks(np.array([[5, 6, 7], [5, 8, -1]]), hits, wanted=np.array([4, 1]))
+    marks = Hits(np.array([[5, 6, 7], [5, 8, -1]]), hits, wanted=np.array([4, 1]))
     second = 1 / np.log2(3)
     assert marks.ndcg(3) == pytest.approx([1.5 / (1.5 + second), second])
     assert marks.ndcg(1) == pytest.approx([1, 0])
@@ -49,8 +50,12 @@ def test_intervals_have_the_usual_width_and_are_paired():
 def test_nothing_hidden_reaches_training(name):
     """On noise no method beats chance, though it finds the answers once they are let in."""
     split = PROTOCOLS[name](GRAPH, 0)
-    let_in = Ranker(Context(GRAPH), split.task, "irh").scorer
-    leaking = mark(Ranker.given(Context(split.train), split.task, "irh", let_in), split, 10)
+    whole, irh = Trained(GRAPH), method_named("irh", split.task)
+
+    def let_in(requests):
+        return whole.run(lambda state: list(irh.score([replace(r, state=state) for r in requests])))
+
+    leaking = hits_of(Trained(split.train), replace(irh, score=let_in), split, 10)
     honest = evaluate(GRAPH, [name], ["blend", "irh"])[name]
     assert max(outcome.ndcg.value for outcome in honest.outcomes) < CHANCE
     assert leaking.ndcg(10).mean() > 2 * CHANCE
@@ -102,7 +107,7 @@ def test_the_default_is_every_honest_protocol_that_applies():
         ({"protocols": ["follows"]}, "nothing to ask for"),
         ({"protocols": ["friends"], "methods": ["hosvd"]}, "none of these methods"),
         ({"share": 1.0}, "between 0 and 1"),
-        ({"k": 0}, "-k must be"),
+        ({"k": 0}, "`k=` must be"),
         ({"seed": -1}, "negative"),
         ({"test": snapshot(favorites={"user": ["x"], "image": ["y"]})}, "not loaded"),
     ],
@@ -128,7 +133,7 @@ def test_a_test_collection_scores_the_same_whether_or_not_it_was_loaded_too():
 
 def test_one_table_of_a_test_is_kept_from_the_protocols_of_the_others():
     test = hypergraph(favorites=TABLES["favorites"][:300], friends=TABLES["friends"][:100])
-    given = Given(GRAPH, test)
+    given = GivenAnswers(GRAPH, test)
     favorites, friends = given.split("favorites"), given.split("friends")
     known = friends.train.links(Relation.FAVORITE, Kind.USER, Kind.IMAGE)
     assert favorites.truth.nnz > 250
@@ -139,7 +144,7 @@ def test_a_test_position_counts_for_the_nearest_place():
     images, secret = TABLES["images"], ["place", "lat", "lon"]
     loaded = pl.concat([images[:50].drop(secret), images[50:]], how="diagonal")
     graph = hypergraph(images=loaded)
-    split = Given(graph, hypergraph(images=images[:50].select("image", "lat", "lon"))).split(
+    split = GivenAnswers(graph, hypergraph(images=images[:50].select("image", "lat", "lon"))).split(
         "place"
     )
     asked = graph.table(Kind.IMAGE)["id"].gather(split.asked[Kind.IMAGE])

@@ -12,13 +12,15 @@ from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
 from loaders.tables import Tables, table
-from ranking.engine import Ranker
-from ranking.hypergraph import Hypergraph
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.item_features import ItemFeatures
+from ranking.data.query import Query, Task
+from ranking.lists.scores import Scores
+from ranking.lists.selection import Selection, select
 from ranking.methods import METHODS
-from ranking.scoring import Context, Query, Scores, Task
-from ranking.selection import Selection, select
+from tests.ranking.running import Trained, hypergraph_of
 
-EVERY = [(name, task) for name, entry in METHODS.items() for task in entry.tasks]
+EVERY = [(method.name, task) for method in METHODS for task in method.tasks]
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +33,7 @@ def context():
         for seed in range(4)
     ).filter(pl.col("image") != pl.col("other"))
     frames = {**tables.frames, "images": images, "similar": table("similar", similar)}
-    return Context(Hypergraph.of(merge(Snapshot(), Tables(frames))))
+    return Trained(hypergraph_of(Tables(frames)))
 
 
 def queries_for(graph, task):
@@ -50,14 +52,14 @@ def queries_for(graph, task):
 @pytest.fixture(params=EVERY, ids="-".join, scope="module")
 def asked(request, context):
     method, task = request.param
-    return Ranker(context, task, method), queries_for(context.graph, task)
+    return {"task": task, "method": method}, queries_for(context.graph, task)
 
 
-def test_lists_are_ordered_and_hold_only_what_is_allowed(asked):
-    ranker, queries = asked
+def test_lists_are_ordered_and_hold_only_what_is_allowed(context, asked):
+    how, queries = asked
     selection = Selection(per_owner=0)
-    allowed = selection.allowed(ranker.context.graph, ranker.task, queries)
-    lists = ranker.top(queries, selection)
+    allowed = [context.allowed(how["task"], query) for query in queries]
+    lists = context.top(queries, **how, selection=selection)
     assert any(len(numbers) for numbers, _ in lists)
     for mask, (numbers, scores) in zip(allowed, lists, strict=True):
         assert mask[numbers].all()
@@ -66,29 +68,31 @@ def test_lists_are_ordered_and_hold_only_what_is_allowed(asked):
         assert keys == sorted(set(keys))
 
 
-def test_a_query_alone_scores_as_in_a_block(asked):
-    ranker, queries = asked
+def test_a_query_alone_scores_as_in_a_batch(context, asked):
+    how, queries = asked
     selection = Selection(per_owner=0)
-    for query, (_, scores) in zip(queries[:3], ranker.top(queries, selection), strict=False):
-        ((_, alone),) = ranker.top([query], selection)
+    for query, (_, scores) in zip(
+        queries[:3], context.top(queries, **how, selection=selection), strict=False
+    ):
+        ((_, alone),) = context.top([query], **how, selection=selection)
         assert alone == pytest.approx(scores, abs=3e-3 * scores.max(initial=0))
 
 
-def test_a_filter_comes_before_the_top_k(asked):
-    ranker, queries = asked
+def test_a_filter_comes_before_the_top_k(context, asked):
+    how, queries = asked
     query, (numbers, _) = max(
-        zip(queries, ranker.top(queries, Selection(k=10**9)), strict=True),
+        zip(queries, context.top(queries, **how, selection=Selection(k=10**9)), strict=True),
         key=lambda pair: len(pair[1][0]),
     )
-    among = np.zeros(ranker.context.graph.count(ranker.task.target), bool)
+    among = np.zeros(context.graph.count(how["task"].target), bool)
     among[numbers[-2:]] = True
-    ((found, _),) = ranker.top([query], Selection(k=3, among=among))
+    ((found, _),) = context.top([query], **how, selection=Selection(k=3, among=among))
     assert sorted(found) == sorted(numbers[-2:])
 
 
-def test_every_result_says_why(asked):
-    ranker, queries = asked
-    for ranked in ranker.rank(queries[:3], Selection(k=3)):
+def test_every_result_says_why(context, asked):
+    how, queries = asked
+    for ranked in context.rank(queries[:3], **how, selection=Selection(k=3)):
         whys = ranked.explain()
         assert len(whys) == len(ranked.reasons()) == len(ranked.numbers)
         for why in whys:
@@ -96,17 +100,14 @@ def test_every_result_says_why(asked):
             assert sum(why.shares.values()) == pytest.approx(1, abs=0.02)
 
 
-def test_hidden_and_seen_images_are_not_allowed(context):
-    graph = context.graph
-    (allowed,) = Selection().allowed(graph, Task.IMAGES, [Query({Kind.USER: (1,)})])
+def test_seen_images_are_not_allowed(context):
+    graph, allowed = context.graph, context.allowed(Task.IMAGES, Query({Kind.USER: (1,)}))
     seen = sum(
         graph.links(relation, Kind.USER, Kind.IMAGE)[[1]].toarray()[0]
         for relation in (Relation.OWNERSHIP, Relation.TAGGING, Relation.FAVORITE)
     )
-    hidden = graph.table(Kind.IMAGE)["hidden"].fill_null(False).to_numpy()
     assert seen.any()
-    assert hidden.any()
-    assert (allowed == ~(hidden | (seen > 0))).all()
+    assert (allowed == (seen == 0)).all()
 
 
 def owned(owners, tags=None):
@@ -115,8 +116,8 @@ def owned(owners, tags=None):
 
 
 def chosen(graph, values, k, per_owner):
-    scores = Scores(np.array([values], np.float32), explain=None)
-    return select(graph, scores, 0, np.ones(len(values), bool), k, per_owner)[0].tolist()
+    scores = Scores(None, np.array(values, np.float32), explain=None)
+    return select(ItemFeatures(graph), scores, np.ones(len(values), bool), k, per_owner)[0].tolist()
 
 
 @given(

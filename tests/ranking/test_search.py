@@ -7,18 +7,16 @@ import numpy as np
 import polars as pl
 import pytest
 
-from graph.artifacts import ArtifactStore
 from graph.model import Kind, Settings
 from graph.snapshot import Snapshot
-from loaders.merge import merge
 from loaders.tables import Tables, table
-from ranking.answers import describe
-from ranking.engine import Ranker
-from ranking.hypergraph import Hypergraph
-from ranking.scoring import Context, Query, Task
-from ranking.search.models import model
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.query import Query, Task
+from ranking.lists.answers import describe
+from ranking.lists.selection import Selection
 from ranking.search.summary import summarise
-from ranking.selection import Selection
+from ranking.search.tensor_model import RMTF
+from tests.ranking.running import Trained, hypergraph_of
 
 METHODS = ["plain", "hosvd", "rmtf", "blend"]
 PERSONAL = METHODS[1:]
@@ -38,6 +36,7 @@ ODDITIES = {
     "tower": {"title": "東京タワーの夜景"},
     "delhi": {"tags": ["दिल्ली"]},
     "dawn": {"title": "Up early🌅❤️"},
+    "market": {"tags": ["Weihnachtsmarkt"], "description": "Swans on the Elbe"},
     "apart": {"tags": ["light", "house"]},
     "secret": {"tags": ["cat", "kitten", "hideaway"], "title": "Safehouse", "hidden": True},
 }
@@ -61,20 +60,20 @@ def collection(images, settings=None, **others):
         name: table(name, pl.DataFrame(rows, infer_schema_length=None))
         for name, rows in {"images": images, **others}.items()
     }
-    return Hypergraph.of(merge(Snapshot(settings=settings or Settings()), Tables(frames)))
+    return hypergraph_of(Tables(frames), Snapshot(settings=settings or Settings()))
 
 
 def ask(context, method, words, user=None, **selection):
     users = context.graph.numbers(Kind.USER, pl.Series([user] if user else [], dtype=pl.String))
     query = Query({Kind.USER: tuple(users.tolist())}, words)
-    (ranked,) = Ranker(context, Task.SEARCH, method).rank([query], Selection(**selection))
+    (ranked,) = context.rank([query], Task.SEARCH, method, Selection(**selection))
     return context.graph.table(Kind.IMAGE)["id"].gather(ranked.numbers).to_list(), ranked, query
 
 
 @pytest.fixture(scope="module")
 def context():
     favorites = [{"user": "fan", "image": f"car0-{i}"} for i in range(4)]
-    return Context(collection(photos(), favorites=favorites, users=[{"user": "new"}]))
+    return Trained(collection(photos(), favorites=favorites, users=[{"user": "new"}]))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -89,6 +88,9 @@ def context():
         ("दिल्ली", {"delhi"}),
         ("🌅", {"dawn"}),
         ("❤", {"dawn"}),
+        ("markt", {"market"}),
+        ("weihnacht", {"market"}),
+        ("swans", {"market"}),
         ("fog", {"titled"}),
         ("goldengate", {"joined", "spaced", "titled"}),
         ("lighthouse", {"apart"}),
@@ -132,7 +134,7 @@ def test_a_merged_spelling_finds_the_main_one():
     graph = collection([*rows, {"image": "x", "owner": "u0", "tags": ["acropolsi", "athens"]}])
     assert graph.table(Kind.TAG)["variant_of"].drop_nulls().to_list() == ["acropolis"]
     for words in ("acropolsi", "acropolis"):
-        assert len(ask(Context(graph), "plain", words, k=99)[0]) == 31
+        assert len(ask(Trained(graph), "plain", words, k=99)[0]) == 31
 
 
 @pytest.mark.parametrize("method", PERSONAL)
@@ -160,7 +162,7 @@ def test_a_fitted_crowd_keeps_to_the_word_and_to_taste(method):
         for tag in [*random.permutation(words)[:2], *["jaguar"] * (subject != "bridge" and i % 2)]
     ]
     taggings.append({"user": "cat1", "image": "cat-0", "tag": "bridge"})  # a cat on a bridge
-    context = Context(collection([{"image": "cat-0"}], taggings=taggings))
+    context = Trained(collection([{"image": "cat-0"}], taggings=taggings))
     for user in ("cat0", "cat1"):
         found, *_ = ask(context, method, "bridge", user)
         assert {image[:6] for image in found} - {"cat-0"} == {"bridge"}
@@ -183,7 +185,7 @@ def test_taste_orders_new_images_where_people_tag_only_their_favorites():
         for tag in ["jaguar", *random.permutation(SUBJECTS[subject])[:2]]
     ]
     favorites = [post for _, post in posts]
-    context = Context(collection([{"image": "cat-0"}], taggings=taggings, favorites=favorites))
+    context = Trained(collection([{"image": "cat-0"}], taggings=taggings, favorites=favorites))
     for subject in ("cat", "car"):
         found, *_ = ask(context, "blend", "jaguar", f"{subject}0", include_seen=False)
         assert [image[:3] for image in found] == [subject] * 10
@@ -214,38 +216,40 @@ def test_an_explanation_has_the_topic_and_its_words(context, method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_new_images_and_tags_count_without_training(tmp_path, method):
-    shelf = ArtifactStore(tmp_path)
-    ask(Context(collection(photos()), shelf), method, "cat", "cat0")
-    stored = {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
+def test_new_images_and_tags_count_without_training(method):
+    earlier = Trained(collection(photos()))
+    ask(earlier, method, "cat", "cat0")
     new = {"image": "a-new-one", "owner": "a-newcomer", "tags": ["aardvark", "jaguar", "fur"]}
-    later = Context(collection([*photos(), new]), shelf)
+    later = Trained(collection([*photos(), new]), like=earlier)
     assert ask(later, method, "aardvark", "cat0")[0] == ["a-new-one"]
     found, *_ = ask(later, method, "jaguar", "cat0", k=17, per_owner=0)
     assert "a-new-one" in found
     assert method == "plain" or found[0].startswith("cat")
-    assert stored == {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
 
 
-def test_topics_drop_what_only_hidden_images_carry(tmp_path):
-    def words(hidden):
+@pytest.mark.parametrize("elsewhere", [0, 3])
+def test_topics_drop_what_came_from_hidden_images(elsewhere):
+    """Even if the word itself stays public on other people's images."""
+    others = [{"image": f"o{i}", "owner": "car0", "tags": ["den"]} for i in range(elsewhere)]
+
+    def words(hidden, like=None):
         own = [
             {"image": f"s{i}", "owner": "cat0", "tags": ["den"], "hidden": hidden} for i in range(3)
         ]
-        topics = model(Context(collection(photos() + own), ArtifactStore(tmp_path))).topics.table()
+        context = Trained(collection(photos() + others + own), like)
+        topics = context.model(RMTF).topics.table(context.state)
         assert topics.group_by("user").agg(pl.sum("weight"))["weight"].max() <= 1.001
-        return set(topics.filter(user="cat0")["words"].explode())
+        return set(topics.filter(user="cat0")["words"].explode()), context
 
-    assert words(hidden=False) - words(hidden=True) == {"den"}
+    before, trained = words(hidden=False)
+    assert before - words(hidden=True, like=trained)[0] == {"den"}
 
 
 @pytest.mark.parametrize("method", ["hosvd", "rmtf"])
 @pytest.mark.parametrize(("kind", "id"), [(Kind.USER, "bridge0"), (Kind.IMAGE, "bridge1-5")])
 def test_tags_need_only_a_user_or_an_image(context, method, kind, id):
     query = Query({kind: tuple(context.graph.numbers(kind, pl.Series([id])).tolist())})
-    ((tags, _),) = Ranker(context, Task.TAGS, method).top(
-        [query], Selection(k=3, include_seen=True)
-    )
+    ((tags, _),) = context.top([query], Task.TAGS, method, Selection(k=3, include_seen=True))
     assert len(tags) == 3
     assert set(context.graph.table(Kind.TAG)["id"].gather(tags)) <= {*SUBJECTS["bridge"], "photo"}
 
@@ -253,8 +257,8 @@ def test_tags_need_only_a_user_or_an_image(context, method, kind, id):
 @pytest.mark.parametrize("user", [None, "cat0"])
 def test_a_summary_groups_by_topic_and_place_and_folds_repeats(context, user):
     found, ranked, query = ask(context, "blend", "jaguar", user, k=16)
-    results = describe(context.graph, Kind.IMAGE, ranked.numbers, ranked.values)
-    groups = summarise(context, query, ranked.numbers, results)
+    results = describe(context.state, Kind.IMAGE, ranked.numbers, ranked.values)
+    groups = summarise(context.state, query, ranked.numbers, results)
     assert groups[0].results[0].id == found[0]
     assert sum(len(group.results) + group.folded for group in groups) == 16
     assert (
@@ -277,7 +281,7 @@ def test_a_summary_groups_by_topic_and_place_and_folds_repeats(context, user):
 )
 @pytest.mark.parametrize("least", [1, 3])
 def test_tiny_collections_work(method, images, least):
-    context = Context(collection(images, Settings(min_tag_count=least)))
+    context = Trained(collection(images, Settings(min_tag_count=least)))
     found, ranked, _ = ask(context, method, "bridge", "u")
     assert found == ["a"]
     assert ranked.explain()[0].text.startswith("matches bridge")
@@ -285,12 +289,10 @@ def test_tiny_collections_work(method, images, least):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_an_empty_collection_finds_nothing(method):
-    found, ranked, _ = ask(Context(Hypergraph.of(Snapshot())), method, "bridge")
+    found, ranked, _ = ask(Trained(Hypergraph.of(Snapshot())), method, "bridge")
     assert (found, ranked.note) == ([], "Nothing matches “bridge”.")
 
 
 def test_searching_does_not_import_numba():
-    code = (
-        "import sys, ranking.search.methods, ranking.search.summary; print('numba' in sys.modules)"
-    )
+    code = "import sys, hyperlens.api.collection; print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -1,31 +1,31 @@
 """IRH, IRH1 and QGSO against known results, dense algebra and the paper's ADMM."""
 
 import json
-import subprocess
-import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graph.artifacts import ArtifactStore
 from graph.errors import HyperlensError, InputError
 from graph.model import SOCIAL, Kind, Settings
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
-from ranking.engine import BLOCK, Ranker
-from ranking.hypergraph import Hypergraph
-from ranking.questions import Question, resolve
-from ranking.scoring import Context, Query, Task, Tuning
-from ranking.selection import Selection
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.query import Query, Task
+from ranking.data.state import State
+from ranking.engine import BATCH, Ranker
+from ranking.lists.questions import Question, resolve
+from ranking.lists.scores import SolverParameters
+from ranking.lists.selection import Selection
 from ranking.solvers import kernels, methods, plain
-from ranking.solvers.laplacian import Laplacian
-from ranking.solvers.panels import Problem
+from ranking.solvers.batch_solver import Problem
+from ranking.solvers.prepared import HyperedgesSpec
 from tests.ranking import dense
+from tests.ranking.running import Trained
 
 CASE = Path(__file__).parent.parent / "cases" / "ranking"
 EXPECTED = json.loads((CASE / "expected.json").read_text())
@@ -46,14 +46,21 @@ def case():
     return Hypergraph.of(merge(empty, read([CASE / "collection"])))
 
 
-def scores(graph, method, queries, task=Task.IMAGES, allowed=None, **tuning):
-    everything = np.ones((len(queries), graph.count(task.target)), bool)
-    scorer = getattr(methods, method)(Context(graph, tuning=Tuning(**tuning)), task)
-    return scorer(queries, everything if allowed is None else everything & allowed, 10)
+def solved(graph, method, queries, task=Task.IMAGES, allowed=None, **parameters):
+    selection = Selection(among=allowed, include_seen=True)
+    ranker = Ranker(task, selection=selection, parameters=SolverParameters(**parameters))
+    models = Trained(graph)
+    models.provide(HyperedgesSpec())
+    score = getattr(methods, method)
+    return models.run(lambda state: list(score([ranker.request(state, q) for q in queries])))
+
+
+def scores(*given, **named):
+    return np.array([each.values for each in solved(*given, **named)])
 
 
 def every_score(graph, method, query, **tuning):
-    return np.concatenate([scores(graph, method, [query], t, **tuning).values[0] for t in TASKS])
+    return np.concatenate([scores(graph, method, [query], t, **tuning)[0] for t in TASKS])
 
 
 def error(found, exact):
@@ -89,9 +96,9 @@ def problems(draw):
 @pytest.mark.parametrize("name", [name for name in EXPECTED if "," in name])
 def test_known_scores(case, ops, name):
     method, option, id = name.replace(",", "").split()
-    query = resolve(case, Task.IMAGES, Question(**{option: (id,)}))
+    query = resolve(State.of(case), Task.IMAGES, Question(**{option: (id,)}))
     expected = EXPECTED[name].get("scores", EXPECTED[name])
-    found = scores(case, method, [query]).values[0]
+    found = scores(case, method, [query])[0]
     assert error(found, np.array([expected[id] for id in case.table(Kind.IMAGE)["id"]])) < 1e-4
 
 
@@ -110,7 +117,7 @@ def test_irh_is_equation_2(ops, problem, theta, social):
     a = dense.adjacency(graph, () if social else SOCIAL)
     exact = dense.irh(a, dense.query_vector(graph, a, query), theta)
     for task in TASKS:
-        found = scores(graph, "irh" if social else "irh1", [query], task, theta=theta).values[0]
+        found = scores(graph, "irh" if social else "irh1", [query], task, theta=theta)[0]
         assert error(found, exact[graph.span(task.target)]) < 3e-4
         assert theta > 1 or np.array_equal(found > 0, exact[graph.span(task.target)] > 0)
 
@@ -123,7 +130,7 @@ def test_qgso_agrees_with_admm(ops, problem, theta, own_gamma):
     y = dense.query_vector(graph, a, query)
     exact = dense.admm(graph, a, y, theta or dense.default_theta(graph, a, y), gamma)
     found = scores(graph, "qgso", [query], theta=theta, gamma=dict(zip(Kind, gamma, strict=True)))
-    assert error(found.values[0], exact[graph.span(Kind.IMAGE)]) < 5e-4
+    assert error(found[0], exact[graph.span(Kind.IMAGE)]) < 5e-4
 
 
 @pytest.mark.parametrize("method", ["irh", "qgso"])
@@ -138,13 +145,13 @@ def test_extreme_thetas_reach_their_limits(case, ops, method, theta):
 
 
 @pytest.mark.parametrize("method", ["irh", "qgso"])
-def test_a_query_does_not_depend_on_its_block(case, method):
-    queries = [Query({kind: (i % case.count(kind),)}) for i in range(BLOCK) for kind in Kind]
-    together = scores(case, method, queries[:BLOCK]).values
+def test_a_query_does_not_depend_on_its_batch(case, method):
+    queries = [Query({kind: (i % case.count(kind),)}) for i in range(BATCH) for kind in Kind]
+    together = scores(case, method, queries[:BATCH])
     assert together.dtype == np.float32
-    assert np.array_equal(together[7:], scores(case, method, queries[7 : BLOCK + 7]).values[:-7])
-    for i in range(0, BLOCK, 13):
-        assert error(together[i], scores(case, method, [queries[i]]).values[0]) < 1e-4
+    assert np.array_equal(together[7:], scores(case, method, queries[7 : BATCH + 7])[:-7])
+    for i in range(0, BATCH, 13):
+        assert error(together[i], scores(case, method, [queries[i]])[0]) < 1e-4
 
 
 @pytest.mark.parametrize("start", [5, 25, 100])
@@ -152,17 +159,18 @@ def test_distant_candidates_are_exact_too(ops, start):
     graph, far = chain(120), np.arange(120) >= start
     a = dense.adjacency(graph)
     y = dense.query_vector(graph, a, FIRST_IMAGE)
-    found = scores(graph, "irh", [FIRST_IMAGE], allowed=far).values[0]
+    found = scores(graph, "irh", [FIRST_IMAGE], allowed=far)[0]
     assert error(found[far], dense.irh(a, y, 1 / 9)[far]) < 3e-4
 
-    f = scores(graph, "qgso", [FIRST_IMAGE], allowed=far).values[0]
+    f = scores(graph, "qgso", [FIRST_IMAGE], allowed=far)[0]
     damping = dense.default_theta(graph, a, y) * np.sqrt(0.9) / np.linalg.norm(f - y)
     assert error(f[far], dense.irh(a, y, damping)[far]) < 1e-3
 
 
 def test_what_is_connected_is_listed_however_far():
-    ranker = Ranker(Context(chain(700)), Task.IMAGES, "irh")
-    ((numbers, values),) = ranker.top([FIRST_IMAGE], Selection(k=1000))
+    ((numbers, values),) = Trained(chain(700)).top(
+        [FIRST_IMAGE], Task.IMAGES, "irh", Selection(1000)
+    )
     assert numbers.tolist() == list(range(1, 700))
     assert np.isfinite(values).all()
 
@@ -172,7 +180,7 @@ def test_twins_tie(ops, method):
     owned = [("ownership", (i, 9 + i // 5), 1.0) for i in range(9)]
     tagged = [("tagging", (i, 9 + i // 5, 12 + t), 1.0) for i in range(9) for t in range(5)]
     graph = dense.hypergraph([9, 2, 0, 1, 5], [*owned, *tagged, ("location", range(12), 1.0)])
-    found = scores(graph, method, [FIRST_USER]).values[0]
+    found = scores(graph, method, [FIRST_USER])[0]
     assert len(set(found[:5])) == len(set(found[5:])) == 1
 
 
@@ -182,16 +190,15 @@ def test_single_precision_survives_sums_over_a_crowded_place(tags):
     edges = [("ownership", (i, count + (i == 0)), 1.0) for i in range(count)]
     edges += [("tagging", (i, count + 3 + tag), 1.0) for i in range(count) for tag in range(tags)]
     graph = dense.hypergraph([count, 2, 0, 1, tags], [*edges, ("location", range(count + 3), 1.0)])
-    block, alone = (scores(graph, "irh", [FIRST_USER] * n).values for n in (64, 1))
+    block, alone = (scores(graph, "irh", [FIRST_USER] * n) for n in (64, 1))
     assert block.dtype == np.float32
     assert error(block[0], alone[0]) < 1e-4
 
 
 def test_qgso_past_the_critical_theta_says_why_its_list_is_empty():
-    ranker = Ranker(Context(chain(5), tuning=Tuning(theta=1.0)), Task.IMAGES, "qgso")
-    (ranked,) = ranker.rank([FIRST_IMAGE], Selection())
+    (ranked,) = Trained(chain(5)).rank([FIRST_IMAGE], method="qgso", theta=1.0)
     assert not len(ranked.numbers)
-    assert "smaller --theta" in ranked.note
+    assert "smaller `theta=`" in ranked.note
 
 
 @pytest.mark.parametrize("method", ["irh", "qgso"])
@@ -203,9 +210,9 @@ def test_a_solver_that_does_not_converge_raises(case, method, monkeypatch):
 
 @pytest.mark.parametrize("value", [0.0, -1.0, np.nan, np.inf])
 def test_parameters_must_be_positive(case, value):
-    with pytest.raises(InputError, match="--theta"):
+    with pytest.raises(InputError, match="`theta=`"):
         scores(case, "irh", [FIRST_USER], theta=value)
-    with pytest.raises(InputError, match="--gamma"):
+    with pytest.raises(InputError, match="`gamma=`"):
         scores(case, "qgso", [FIRST_USER], gamma={Kind.TAG: value})
 
 
@@ -213,7 +220,7 @@ def test_shares_are_the_terms_of_equation_2(case):
     a = dense.adjacency(case)
     y = dense.query_vector(case, a, FIRST_USER)
     f, degrees = dense.irh(a, y, 1 / 9), case.weights @ case.members
-    for image, why in enumerate(scores(case, "irh", [FIRST_USER]).explain(0, np.arange(24))):
+    for image, why in enumerate(solved(case, "irh", [FIRST_USER])[0].explain(np.arange(24))):
         terms = {"query": y[image] / 9}
         for kind, members, weight in case.hyperedges.select("kind", "members", "weight").rows():
             others = [j for j in members if j != image and image in members]
@@ -229,36 +236,23 @@ def test_words_name_what_the_score_came_through(method):
     edges = [("ownership", (0, 8), 1.0), ("location", (0, 2, 3, 4, 5, 6, 10), 1.0)]
     edges += [("tagging", (image, 11), 1.0) for image in (0, 1)]
     edges += [("favorite", (image, 9), 1.0) for image in (0, 7)]
-    found = scores(dense.hypergraph([8, 2, 0, 1, 1], edges), method, [FIRST_USER], theta=0.001)
-    assert [why.text for why in found.explain(0, np.array([1, 2, 7]))] == [
+    (found,) = solved(dense.hypergraph([8, 2, 0, 1, 1], edges), method, [FIRST_USER], theta=0.001)
+    assert [why.text for why in found.explain(np.array([1, 2, 7]))] == [
         "100% through taggings (tag000011)",
         "100% through places (geocluster000010)",
         "100% through favorites (user000009)",
     ]
-    assert found.reasons(0, np.array([1, 2, 7])) == [
+    assert found.reasons(np.array([1, 2, 7])) == [
         "tagged tag000011",
         "taken at geocluster000010",
         "linked to related people",
     ]
 
 
-def test_prepared_matrices_are_kept_until_the_collection_changes(case, tmp_path, monkeypatch):
-    def top(graph, fingerprint):
-        context = Context(replace(graph, fingerprint=fingerprint), ArtifactStore(tmp_path))
-        return np.array(Ranker(context, Task.IMAGES, "irh").top([FIRST_USER], Selection()))
-
-    first = top(case, "one")
-    with monkeypatch.context() as patch:
-        patch.setattr(Laplacian, "of", lambda *_: pytest.fail("built again"))
-        assert np.array_equal(top(case, "one"), first)
-    assert not np.array_equal(top(case.changed(hyperedges=case.hyperedges[::2]), "two"), first)
-
-
-def test_a_single_query_does_not_import_numba():
-    script = (
-        "import sys; from tests.ranking.dense import *; from ranking.solvers.methods import *\n"
-        "graph = hypergraph([2, 0, 0, 0, 0], [('album', (0, 1), 1.0)])\n"
-        "irh(Context(graph), Task.IMAGES)([Query({Kind.IMAGE: (0,)})], np.ones((1, 2), bool), 1)\n"
-        "assert not {'numba', 'scipy.linalg'} & set(sys.modules)"
+@pytest.mark.parametrize("kind", ["view", "dislike", "block"])
+def test_views_dislikes_and_blocks_stay_out_of_the_laplacian(case, kind):
+    extra = case.hyperedges.head(1).with_columns(
+        kind=pl.lit(kind), members=pl.lit([5, case.span(Kind.USER).start], pl.List(pl.UInt32))
     )
-    assert subprocess.run([sys.executable, "-c", script], cwd=CASE.parents[2]).returncode == 0
+    with_it = case.changed(hyperedges=pl.concat([case.hyperedges, extra]))
+    assert np.array_equal(scores(with_it, "irh", [FIRST_USER]), scores(case, "irh", [FIRST_USER]))

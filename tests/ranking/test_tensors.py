@@ -11,21 +11,20 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from tensorly.decomposition import tucker
 
-from graph.artifacts import ArtifactStore
 from graph.errors import InputError
 from graph.model import Kind, Settings
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
-from ranking.engine import Ranker
-from ranking.hypergraph import Hypergraph
-from ranking.scoring import Context, Query, Task, Tuning
-from ranking.search.models import model, train
-from ranking.search.offline import hosvd as hosvd_module
-from ranking.search.offline.hosvd import hosvd
-from ranking.search.offline.plsa import plsa
-from ranking.search.offline.rmtf import rmtf
-from ranking.selection import Selection
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.query import Query, Task
+from ranking.lists.selection import Selection
+from ranking.models import hosvd as hosvd_module
+from ranking.models.hosvd import hosvd
+from ranking.models.plsa import plsa
+from ranking.models.rmtf import rmtf
+from ranking.training.provider import TrainingOptions
+from tests.ranking.running import Trained
 
 CASE = Path(__file__).parents[1] / "cases" / "hosvd"
 
@@ -34,19 +33,18 @@ def dense(fitted):
     return np.einsum("abc,ua,ib,tc->uit", fitted.core, *fitted.factors, optimize=True)
 
 
-def case(*more):
+def case():
     settings = Settings(min_tag_count=1, min_group_size=1, merge_tags=False)
-    return Hypergraph.of(merge(Snapshot(settings=settings), read([CASE / "collection", *more])))
+    return Hypergraph.of(merge(Snapshot(settings=settings), read([CASE / "collection"])))
 
 
-def test_the_papers_example_holds_in_a_later_command(tmp_path):
-    train(Context(case(), ArtifactStore(tmp_path), Tuning(ranks=(2, 4, 4))))
+def test_the_papers_example_holds():
     graph = case()
     users, images, tags = (graph.table(kind)["id"] for kind in (Kind.USER, Kind.IMAGE, Kind.TAG))
     posts = list(product(range(len(users)), range(len(images))))
     queries = [Query({Kind.USER: (user,), Kind.IMAGE: (image,)}) for user, image in posts]
-    ranker = Ranker(Context(graph, ArtifactStore(tmp_path)), Task.TAGS, "hosvd")
-    lists = ranker.top(queries, Selection(include_seen=True))
+    models = Trained(graph, options=TrainingOptions(ranks=(2, 4, 4)))
+    lists = models.top(queries, Task.TAGS, "hosvd", Selection(include_seen=True))
     cells = {
         (users[user], images[image], tags[int(tag)]): score
         for (user, image), found in zip(posts, lists, strict=True)
@@ -55,16 +53,6 @@ def test_the_papers_example_holds_in_a_later_command(tmp_path):
     with (CASE / "expected.csv").open() as file:
         expected = {tuple(row[:3]): float(row[3]) for row in list(csv.reader(file))[1:]}
     assert cells == expected
-
-
-def test_a_stale_model_is_trained_again_with_its_ranks(tmp_path):
-    shelf, more = ArtifactStore(tmp_path / "models"), tmp_path / "taggings.csv"
-    train(Context(case(), shelf, Tuning(ranks=(2, 3, 1))))
-    more.write_text("user,image,tag\n" + "".join(f"u6,i{i},fog\n" for i in range(9)))
-    graph = case(more)
-    again = model(Context(graph, shelf), "hosvd")
-    assert again.tucker.core.shape == (2, 3, 1)
-    assert again.knows[Kind.TAG].all()
 
 
 @given(st.integers(0, 10**6), st.tuples(*[st.integers(1, 5)] * 3))
@@ -94,7 +82,7 @@ def test_energy_chooses_the_least_ranks_that_keep_it():
 
 
 def test_a_rank_past_the_cap_is_refused():
-    with pytest.raises(InputError, match="--ranks can be 256 at most"):
+    with pytest.raises(InputError, match="`ranks=` can be 256 at most"):
         hosvd(np.ones((2, 2, 2)).nonzero(), (2, 2, 2), (1, 999, 1))
 
 

@@ -1,1 +1,1 @@
-"""The recipes of each task. A signal is one row."""
+"""The feature sets of each task. A feature is one row."""

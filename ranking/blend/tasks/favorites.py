@@ -1,29 +1,26 @@
 """Images for a user, learned from what people favour."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from graph.model import Kind, Relation
-from ranking.arrays import Floats, Sparse
-from ranking.blend import circles, evidence, taste, traits
-from ranking.blend.circles import mine, sharing
-from ranking.blend.evidence import Links, eased, fans, image_tags, locations, owners
-from ranking.blend.matrices import powered, unit
-from ranking.blend.recipe import Block, Recipe, Signal, constant, per_block
+from graph.model import Kind
+from ranking.blend.features import Feature, FeatureSet, QueryContext
+from ranking.blend.latent_factors import COARSE, FINE
 from ranking.blend.tasks import uploads
-from ranking.holdout import PROTOCOLS, Split
-from ranking.hypergraph import Hypergraph
-from ranking.scoring import Context, Query
+from ranking.blend.terms import Computed, Dot, Static, Term
+from ranking.blend.user_profile import PHOTOS
+from ranking.data.arrays import Floats, Ints
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.matrices import SparseMatrix
+from ranking.data.vectors import SparseVector
+from ranking.splits import PROTOCOLS, Split
 
 HIDDEN = 0.12
-NEWCOMERS = 0.08  # of the users, who keep about two favorites while the weights are fitted
-
-favoured = partial(mine, links=evidence.favorites)
+NEWCOMERS = 0.08  # of the users, who keep about two favorites while the reranker is fitted
 
 
-def _hide(graph: Hypergraph, seed: int) -> Split:
+def _split(graph: Hypergraph, seed: int) -> Split:
     random, protocol = np.random.default_rng(seed), PROTOCOLS["favorites"]
     facts = protocol.facts(graph)
     counts = np.bincount(facts[0], minlength=graph.count(Kind.USER))
@@ -31,124 +28,177 @@ def _hide(graph: Hypergraph, seed: int) -> Split:
     return protocol.hide(graph, facts[:, random.random(facts.shape[1]) < shares[facts[0]]])
 
 
-def _of(images: Callable[[Block], Sparse], links: Links) -> Callable[[Block], Sparse]:
-    """What some images are linked to, damped so that one series does not drown the rest."""
-    return per_block(lambda block: unit(powered(images(block) @ links(block.context), 0.7)))
+def _favorites(q: QueryContext) -> SparseVector:
+    return q.history.favorites
 
 
-def _factors(name: str, nominates: int = 0) -> Signal:
-    leanings = partial(taste.leanings, name=name)
-    images = partial(taste.factors, name=name, kind=Kind.IMAGE)
-    return _fits(leanings, images, nominates=nominates)
+def _like(images: SparseVector, feature: SparseMatrix) -> Term:
+    """Similarity to some images in a feature, damped so that one series does not drown the rest."""
+    return Dot((feature.sum_rows(images.sample(PHOTOS)) ** 0.7).unit(), feature)
 
 
-def _views(context: Context) -> Floats:
-    return context.graph.table(Kind.IMAGE)["views"].fill_null(0).clip(0).to_numpy()
+def _of_fans(q: QueryContext, people: SparseVector) -> Term:
+    return Dot(people, q.interactions.fans)
 
 
-def _freshness(context: Context) -> Floats:
-    days = traits.days(context)
-    return np.asarray(np.nan_to_num(1 / (30 + np.nanmax(days, initial=0) - days)))
+def _rare_fans(q: QueryContext) -> SparseMatrix:
+    return q.interactions.fans.damped(rows=0.5)
 
 
-_fits = partial(Signal, "taste", reason="fits your taste", prior=0.3)
+def _ease_of_owners(q: QueryContext) -> Term:
+    weights, owner_of = q.user.ease_of_users(), q.items.owner_of
+
+    def score(images: Ints) -> Floats:
+        owners = owner_of[images]
+        return weights.score(owners) * (owners >= 0)
+
+    return Computed(score)
+
+
+_fits = partial(Feature, "taste", reason="fits your taste", prior=0.3)
 _taste = partial(
-    Signal,
+    Feature,
     "taste",
     reason="favoured by people with a taste like yours",
-    says="{stops:person/people} with a taste like yours favoured it",
+    template="{count:person/people} with a taste like yours favoured it",
     prior=0.3,
 )
-_friends = partial(
-    Signal,
-    "friends",
-    reason="favoured by your friends",
-    says="{stops:friend/friends} of yours favoured it ({names})",
-    via=Kind.USER,
-)
-_follows = partial(
-    Signal,
-    "follows",
-    reason="favoured by people you follow",
-    says="{stops:person/people} you follow favoured it ({names})",
-    via=Kind.USER,
-)
 _circle = partial(
-    Signal,
+    Feature,
     "wider circle",
     reason="favoured in your wider circle",
-    says="{stops:person/people} in your wider circle favoured it",
+    template="{count:person/people} in your wider circle favoured it",
     prior=0.1,
 )
-_groups = partial(Signal, "groups", reason="favoured by members of your groups")
-_photographer = partial(
-    Signal,
-    "photographer",
-    reason="by a photographer whose work you favoured",
-    says="by {names}, who took {alike} of your favorites",
-    via=Kind.USER,
-    basis=favoured,
-)
-_tags = partial(
-    Signal,
-    "tags",
-    reason="tagged like your favorites",
-    says="tagged {names} like {alike} of your favorites",
-    via=Kind.TAG,
-    basis=favoured,
-)
-_own_tags = partial(
-    Signal,
-    "tags",
-    reason="has tags that you use",
-    says="tagged {names}, which you use too",
-    via=Kind.TAG,
-)
-_places = partial(
-    Signal,
-    "places",
-    reason="taken where your favorites were",
-    says="taken at {names} like {alike} of your favorites",
-    via=Kind.PLACE,
-    basis=favoured,
-)
-_near = partial(Signal, "places", reason="taken near your photos")
-_rare_fans = partial(eased, links=fans, rows=0.5, columns=0)
+_popularity = partial(Feature, "popularity")
 
-SIGNALS = (
-    _factors("fine", nominates=150),
-    _factors("coarse"),
-    _fits(taste.communities, partial(taste.in_communities, links=fans), nominates=150),
-    _fits(taste.bearings, partial(taste.with_bearings, links=fans)),
-    _taste(circles.kindred, fans),
-    _taste(circles.kindred, _rare_fans),
-    _taste(partial(sharing, links=evidence.favorites), fans),
-    _taste(partial(sharing, links=evidence.favorites, power=2), fans, nominates=40, prior=1),
-    Signal("taste", circles.kindred, evidence.taggers, "tagged by people with a taste like yours"),
-    _friends(circles.friends, fans, nominates=40, prior=1),
-    _follows(circles.followed, fans, nominates=40, prior=1),
-    _circle(circles.contacts_of_contacts, fans),
-    _circle(partial(sharing, links=evidence.contacts), fans),
-    _circle(partial(sharing, links=evidence.contacts, power=2), _rare_fans),
-    _groups(partial(sharing, links=evidence.memberships), fans, nominates=30, prior=0.5),
-    _photographer(_of(favoured, owners), owners, nominates=40, prior=1),
-    Signal("photographer", circles.kindred, owners, "by someone with a taste like yours"),
-    _tags(_of(favoured, image_tags), image_tags, nominates=50, prior=1),
-    _own_tags(partial(mine, links=evidence.user_tags), image_tags, nominates=40, prior=1),
-    _places(_of(favoured, locations), locations, nominates=30, prior=0.5),
-    _near(_of(uploads.uploaded, traits.QUARTER), traits.QUARTER, nominates=30, prior=0.5),
-    Signal("places", _of(favoured, traits.REGION), traits.REGION, "taken near your favorites"),
+FEATURES = (
+    _fits(lambda q: q.user.als(FINE, Kind.IMAGE), candidates=150),
+    _fits(lambda q: q.user.als(COARSE, Kind.IMAGE)),
+    _fits(lambda q: q.user.spectral(q.interactions.fans), candidates=150),
+    _fits(lambda q: q.user.spectral_cosine(q.interactions.fans)),
+    _taste(lambda q: q.user.ease(q.interactions.fans)),
+    _taste(lambda q: q.user.ease(_rare_fans(q))),
+    _taste(lambda q: _of_fans(q, q.user.by_favorites)),
+    _taste(lambda q: _of_fans(q, q.user.by_favorites**2), candidates=40, prior=1),
+    Feature(
+        "taste",
+        lambda q: q.user.ease(q.interactions.taggers),
+        "tagged by people with a taste like yours",
+    ),
+    Feature(
+        "friends",
+        lambda q: _of_fans(q, q.history.friends),
+        "favoured by your friends",
+        "{count:friend/friends} of yours favoured it ({names})",
+        Kind.USER,
+        candidates=40,
+        prior=1,
+    ),
+    Feature(
+        "follows",
+        lambda q: _of_fans(q, q.history.follows),
+        "favoured by people you follow",
+        "{count:person/people} you follow favoured it ({names})",
+        Kind.USER,
+        candidates=40,
+        prior=1,
+    ),
+    _circle(lambda q: _of_fans(q, q.user.contacts_of_contacts)),
+    _circle(lambda q: _of_fans(q, q.user.by_contacts)),
+    _circle(lambda q: Dot(q.user.by_contacts**2, _rare_fans(q))),
+    Feature(
+        "groups",
+        lambda q: _of_fans(q, q.user.by_groups),
+        "favoured by members of your groups",
+        candidates=30,
+        prior=0.5,
+    ),
+    Feature(
+        "photographer",
+        lambda q: _like(q.history.favorites, q.items.owners),
+        "by a photographer whose work you favoured",
+        "by {names}, who took {alike} of your favorites",
+        Kind.USER,
+        _favorites,
+        candidates=40,
+        prior=1,
+    ),
+    Feature("photographer", _ease_of_owners, "by someone with a taste like yours"),
+    Feature(
+        "tags",
+        lambda q: _like(q.history.favorites, q.items.tfidf),
+        "tagged like your favorites",
+        "tagged {names} like {alike} of your favorites",
+        Kind.TAG,
+        _favorites,
+        candidates=50,
+        prior=1,
+    ),
+    Feature(
+        "tags",
+        lambda q: Dot(q.history.tags, q.items.tfidf),
+        "has tags that you use",
+        "tagged {names}, which you use too",
+        Kind.TAG,
+        candidates=40,
+        prior=1,
+    ),
+    Feature(
+        "places",
+        lambda q: _like(q.history.favorites, q.items.places),
+        "taken where your favorites were",
+        "taken at {names} like {alike} of your favorites",
+        Kind.PLACE,
+        _favorites,
+        candidates=30,
+        prior=0.5,
+    ),
+    Feature(
+        "places",
+        lambda q: _like(q.history.uploads, q.items.quarter),
+        "taken near your photos",
+        candidates=30,
+        prior=0.5,
+    ),
+    Feature(
+        "places", lambda q: _like(q.history.favorites, q.items.region), "taken near your favorites"
+    ),
     *uploads.KNOWN,
-    constant("popularity", lambda context: fans(context).sum(axis=1), "often favoured"),
-    constant("popularity", lambda context: evidence.taggers(context).sum(axis=1), "often tagged"),
-    constant("popularity", _views, "often viewed"),
-    constant("recency", _freshness, "taken lately"),
+    _popularity(lambda q: Static(q.statistics.row_sums(q.interactions.fans)), "often favoured"),
+    _popularity(lambda q: Static(q.statistics.row_sums(q.interactions.taggers)), "often tagged"),
+    _popularity(lambda q: Static(q.statistics.views), "often viewed"),
+    Feature("recency", lambda q: Static(q.statistics.recency), "taken lately"),
 )
 
 
-def _applies(graph: Hypergraph, query: Query) -> bool:
-    return bool(query.of(Kind.USER) and graph.of_kind(Relation.FAVORITE).any())
+def _applies(q: QueryContext) -> bool:
+    return bool(q.query.of(Kind.USER) and q.base.graph.sizes[q.base.graph.liking])
 
 
-_history = partial(circles.how_many, links=evidence.favorites)
-FAVORITES = Recipe("favorites", SIGNALS, _applies, _hide, history=_history, instead=uploads.UPLOADS)
+FAVORITES = FeatureSet(
+    "favorites",
+    FEATURES,
+    _applies,
+    _split,
+    history=lambda q: len(q.history.favorites),
+    instead=uploads.UPLOADS,
+)
+
+
+def _unwanted(q: QueryContext, feature: SparseMatrix) -> Term:
+    """How much more an image is like the user's dislikes than like their favorites."""
+    disliked, liked = (_like(some, feature) for some in (q.history.dislikes, q.history.favorites))
+    return Computed(lambda images: disliked.score(images) - liked.score(images))
+
+
+_dislike = partial(Feature, "dislikes", reason="like what you disliked", prior=-3)
+DISLIKES = FeatureSet(
+    "dislikes",
+    (
+        _dislike(lambda q: _unwanted(q, q.items.tfidf)),
+        _dislike(lambda q: _unwanted(q, q.interactions.audiences)),
+        _dislike(lambda q: _unwanted(q, q.items.looks)),
+    ),
+    lambda q: len(q.history.dislikes) > 0,
+)

@@ -1,112 +1,139 @@
-"""Images for any mix of users, places, images and tags. Each part of a query adds its recipe."""
+"""Images for any mix of users, places, images and tags. Each part of a query adds its features."""
 
 from functools import partial
 
-import numpy as np
-
 from graph.model import Kind
-from ranking.arrays import Floats, Sparse
-from ranking.blend import comparing, evidence, traits
-from ranking.blend.evidence import Links, image_tags, locations, looks, transposed
-from ranking.blend.matrices import damped, powered, scaled, unit, walk
-from ranking.blend.recipe import Block, Recipe, Signal, asked, asks, constant, per_block, per_graph
-from ranking.blend.tasks.favorites import FAVORITES
+from ranking.blend.features import Feature, FeatureSet, QueryContext, asks
+from ranking.blend.image_profile import around
+from ranking.blend.tasks.favorites import DISLIKES, FAVORITES
 from ranking.blend.tasks.uploads import SUBJECTS, UPLOADS
-from ranking.holdout import PROTOCOLS
-from ranking.popular import popularity
-from ranking.scoring import Context, Query
-
-_places, _tags = partial(asked, kind=Kind.PLACE), partial(asked, kind=Kind.TAG)
-
-
-@per_graph
-def _appeal(context: Context) -> Floats:
-    return popularity(context.graph, Kind.IMAGE)
+from ranking.blend.terms import Dot, Static, Term
+from ranking.data.matrices import SparseMatrix
+from ranking.data.vectors import SparseVector
+from ranking.splits import PROTOCOLS
 
 
-@per_graph
-def _by_appeal(context: Context, links: Links) -> Sparse:
-    return scaled(links(context), _appeal(context))
+def _popular(q: QueryContext, query: SparseVector, feature: SparseMatrix) -> Term:
+    return Dot(query, feature, boosts=q.statistics.popularity(Kind.IMAGE).values)
 
 
-@per_block
-def _surroundings(block: Block) -> Floats:
-    places = _places(block)
-    return np.where(places.toarray(), 0, comparing.around(block.context, places))
+def _popular_there(q: QueryContext) -> Term:
+    return _popular(q, q.asked(Kind.PLACE), q.items.places)
 
 
-@per_block
-def _related_tags(block: Block) -> Sparse:
+def _popular_nearby(q: QueryContext) -> Term:
+    places = q.asked(Kind.PLACE)
+    return _popular(q, around(q.state, places).without(places.indices), q.items.places)
+
+
+def _typical(q: QueryContext, feature: SparseMatrix) -> Term:
+    return Dot(q.base.places.typical(feature).sum_rows(q.asked(Kind.PLACE)), feature)
+
+
+def _related_tags(q: QueryContext) -> Term:
     """The other tags of the images that have the query's."""
-    tags = _tags(block)
-    tagged = walk(tags, transposed(block.context, image_tags), np.ones(len(block.queries)))
-    profiles = tagged @ image_tags(block.context)
-    return unit(profiles - profiles.multiply(tags))
+    tags, tfidf = q.asked(Kind.TAG), q.items.tfidf
+    return Dot(tfidf.sum_rows(tfidf.T.sum_top_rows(tags)).without(tags.indices).unit(), tfidf)
 
 
-@per_graph
-def _spread(context: Context, trait: Links) -> Sparse:
-    """Places by the values of a trait: how much of each value is found at each place."""
-    return damped(powered(transposed(context, locations) @ trait(context), 0.5), columns=1)
+def _like_it(q: QueryContext, feature: SparseMatrix) -> Term:
+    return Dot(q.image.of(feature), feature)
 
 
-def _typical(name: str, trait: Links, reason: str, nominates: int = 0) -> Signal:
-    through = per_block(lambda block: _places(block) @ _spread(block.context, trait))
-    return Signal(name, through, trait, reason, nominates=nominates, prior=0.3)
-
-
-def _alike(name: str, vectors: Links, reason: str, prior: float, says: str | None = None) -> Signal:
-    through, via = partial(comparing.of_subjects, vectors=vectors), Kind.TAG if says else None
-    return Signal(name, through, vectors, reason, says, via, nominates=50, prior=prior)
-
-
-def _of_places(_: object, query: Query) -> bool:
-    return [kind for kind in Kind if query.of(kind)] == [Kind.PLACE]
-
-
-_at = partial(Signal, "place", reason="taken at the place", says="taken at {names}", via=Kind.PLACE)
-_near = partial(_at, reason="taken nearby", says="taken nearby, at {names}")
-_tagged = partial(Signal, "tag", reason="has the tag", says="tagged {names}", via=Kind.TAG)
-_related = partial(
-    Signal, "related tags", reason="has related tags", says="related by {names}", via=Kind.TAG
+_place = partial(Feature, "place", via=Kind.PLACE)
+_tagged = partial(Feature, "tag", reason="has the tag", template="tagged {names}", via=Kind.TAG)
+_of_place = partial(Feature, prior=0.3)
+_alike = partial(Feature, candidates=50)
+_POPULAR = Feature(
+    "popularity", lambda q: Static(q.statistics.popularity(Kind.IMAGE)), "popular", prior=1
 )
-_popular_at = partial(_by_appeal, links=locations)
-_POPULAR = constant("popularity", _appeal, "popular", prior=1)
 
 _AT_PLACE = (
-    _at(_places, _popular_at, nominates=60, prior=1, steers=True),
-    _near(_surroundings, _popular_at, nominates=40, prior=2),
+    _place(
+        _popular_there,
+        "taken at the place",
+        "taken at {names}",
+        candidates=60,
+        prior=1,
+        steers=True,
+    ),
+    _place(_popular_nearby, "taken nearby", "taken nearby, at {names}", candidates=40, prior=2),
 )
 _TYPICAL = (
-    Signal("popularity", _places, _popular_at, "one of the place's most popular", prior=8),
-    _typical("tags", image_tags, "has tags that are typical of the place", nominates=100),
-    _typical("tags", traits.tag_sets, "tagged just like photos of the place"),
-    _typical("photographer", evidence.owners, "by someone who photographs the place", nominates=50),
-    _typical("time", traits.outings, "from a day that its owner spent at the place", nominates=50),
-    _typical("looks", looks, "looks like photos of the place", nominates=30),
+    Feature("popularity", _popular_there, "one of the place's most popular", prior=8),
+    _of_place(
+        "tags",
+        lambda q: _typical(q, q.items.tfidf),
+        "has tags that are typical of the place",
+        candidates=100,
+    ),
+    _of_place(
+        "tags", lambda q: _typical(q, q.items.tag_set), "tagged just like photos of the place"
+    ),
+    _of_place(
+        "photographer",
+        lambda q: _typical(q, q.items.owners),
+        "by someone who photographs the place",
+        candidates=50,
+    ),
+    _of_place(
+        "time",
+        lambda q: _typical(q, q.items.outing),
+        "from a day that its owner spent at the place",
+        candidates=50,
+    ),
+    _of_place(
+        "looks",
+        lambda q: _typical(q, q.items.looks),
+        "looks like photos of the place",
+        candidates=30,
+    ),
 )
 _WITH_TAG = (
-    _tagged(_tags, traits.tags, prior=10, steers=True),
-    _tagged(_tags, partial(_by_appeal, links=image_tags), nominates=100, prior=1),
-    _related(_related_tags, image_tags, nominates=40, prior=1),
+    _tagged(lambda q: Dot(q.asked(Kind.TAG), q.items.tags), prior=10, steers=True),
+    _tagged(lambda q: _popular(q, q.asked(Kind.TAG), q.items.tfidf), candidates=100, prior=1),
+    Feature(
+        "related tags",
+        _related_tags,
+        "has related tags",
+        "related by {names}",
+        Kind.TAG,
+        candidates=40,
+        prior=1,
+    ),
     _POPULAR,
 )
 _LIKE_IMAGE = (
-    Signal("looks", comparing.subjects, looks, "looks like the image", nominates=50, prior=4),
-    _alike("its tags", image_tags, "tagged like the image", 6, "tagged {names} like the image"),
-    _alike("audience", comparing.audiences, "liked by the same people as the image", 3),
-    _alike("nearness", traits.STREET, "taken close to the image", 1),
-    _alike("nearness", traits.QUARTER, "taken near the image", 0.5),
-    _alike("nearness", locations, "taken at the image's place", 0.5),
+    _alike("looks", lambda q: Dot(q.image.images, q.items.looks), "looks like the image", prior=4),
+    _alike(
+        "its tags",
+        lambda q: _like_it(q, q.items.tfidf),
+        "tagged like the image",
+        "tagged {names} like the image",
+        Kind.TAG,
+        prior=6,
+    ),
+    _alike(
+        "audience",
+        lambda q: _like_it(q, q.interactions.audiences),
+        "liked by the same people as the image",
+        prior=3,
+    ),
+    _alike("nearness", lambda q: _like_it(q, q.items.street), "taken close to the image", prior=1),
+    _alike("nearness", lambda q: _like_it(q, q.items.quarter), "taken near the image", prior=0.5),
+    _alike(
+        "nearness", lambda q: _like_it(q, q.items.places), "taken at the image's place", prior=0.5
+    ),
     _POPULAR,
 )
 
-RECIPES = (
+FEATURE_SETS = (
     FAVORITES,
     UPLOADS,
     SUBJECTS,
-    Recipe("at a place", _AT_PLACE, asks(Kind.PLACE)),
-    Recipe("geo", _TYPICAL, _of_places, PROTOCOLS["geo"]),
-    Recipe("with a tag", _WITH_TAG, asks(Kind.TAG)),
-    Recipe("like an image", _LIKE_IMAGE, asks(Kind.IMAGE)),
+    DISLIKES,
+    FeatureSet("at a place", _AT_PLACE, asks(Kind.PLACE)),
+    FeatureSet("geo", _TYPICAL, lambda q: q.query.is_only(Kind.PLACE), PROTOCOLS["geo"]),
+    FeatureSet("with a tag", _WITH_TAG, asks(Kind.TAG)),
+    FeatureSet("like an image", _LIKE_IMAGE, asks(Kind.IMAGE)),
 )

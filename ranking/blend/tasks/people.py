@@ -3,142 +3,162 @@
 from functools import partial
 
 from graph.model import Kind, Relation
-from ranking.arrays import Floats, Sparse
-from ranking.blend import circles, evidence, taste
-from ranking.blend.circles import how_many, mine, sharing
-from ranking.blend.evidence import Links, admirers, contacts, eased, memberships, transposed
-from ranking.blend.matrices import product, unit
-from ranking.blend.recipe import Block, Recipe, Signal, asks, constant, per_block, per_graph
-from ranking.holdout import PROTOCOLS, Split
-from ranking.hypergraph import Hypergraph
-from ranking.scoring import Context
-
-_members = partial(transposed, links=memberships)
-_leanings = partial(taste.leanings, name="fine")
+from ranking.blend.features import Feature, FeatureSet, QueryContext, asks
+from ranking.blend.latent_factors import FINE
+from ranking.blend.terms import Direct, Dot, Static, Term, Vote
+from ranking.blend.user_profile import PHOTOS
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.matrices import SparseMatrix
+from ranking.data.vectors import SparseVector
+from ranking.splits import PROTOCOLS, Split
 
 
-def _hide_contacts(graph: Hypergraph, seed: int) -> Split:
-    protocol = PROTOCOLS["friends" if graph.of_kind(Relation.FRIENDSHIP).any() else "follows"]
+def _split_contacts(graph: Hypergraph, seed: int) -> Split:
+    protocol = PROTOCOLS["friends" if graph.sizes[Relation.FRIENDSHIP] else "follows"]
     return protocol(graph, seed, share=0.1)
 
 
-def _eased(links: Links, rows: float, columns: float) -> Links:
-    return partial(eased, links=links, rows=rows, columns=columns)
+def _known_to(q: QueryContext, people: SparseVector, rows: float, columns: float) -> Term:
+    """Whom some people know, damped by the target's popularity and by how many they know."""
+    return Dot(people, q.interactions.followers.damped(rows, columns))
 
 
-def _in_common(name: str, links: Links, reason: str, says: str, via: Kind | None = None) -> Signal:
-    onto = _eased(links, 0.5, 0.25)
-    return Signal(name, partial(mine, links=onto), onto, reason, says, via, nominates=30, prior=0.5)
+def _in_common(own: SparseVector, links: SparseMatrix) -> Term:
+    return Dot(links.damp(own.sample(PHOTOS), 0.5, 0.25), links.damped(0.5, 0.25))
 
 
-@per_graph
-def _liked_owners(context: Context) -> Sparse:
-    """Users by the owners of the photos that they favoured."""
-    return evidence.favorites(context) @ evidence.owners(context)
+def _close_contacts(q: QueryContext) -> SparseVector:
+    """Contacts, by how like the user's their taste is."""
+    known = q.history.contacts.indices
+    return SparseVector(known, q.user.ease_of_users().score(known).clip(0))
 
 
-@per_block
-def _contacts_tastes(block: Block) -> Floats:
-    likes = eased(block.context, evidence.interests, 0.5, 0.25)
-    return product(unit(circles.contacts(block) @ likes), likes)
+def _contacts_tastes(q: QueryContext) -> Term:
+    likes = q.interactions.interests.damped(0.5, 0.25)
+    return Dot(likes.sum_rows(q.history.contacts).unit(), likes)
 
 
-@per_graph
-def _group_tags(context: Context) -> Sparse:
-    return unit(_members(context) @ evidence.user_tags(context))
+def _members(q: QueryContext, rows: float = 0, columns: float = 0) -> SparseMatrix:
+    members = q.interactions.memberships.T
+    return members.damped(rows, columns) if rows or columns else members
 
 
 _shared = partial(
-    Signal,
+    Feature,
     "shared contacts",
     reason="known to your contacts",
-    says="known to {stops} of your contacts ({names})",
+    template="known to {count} of your contacts ({names})",
     via=Kind.USER,
 )
-_circle = partial(Signal, "wider circle", reason="in your wider circle", prior=0.2)
-_taste = partial(Signal, "taste", reason="has a taste like yours", prior=0.2)
-_known = partial(Signal, "taste", reason="known to people with a taste like yours", prior=0.2)
-_direct = partial(Signal, onto=None, nominates=40, prior=1)
-_liking_owners = partial(transposed, links=_liked_owners)
+_circle = partial(Feature, "wider circle", reason="in your wider circle", prior=0.2)
+_taste = partial(Feature, "taste", reason="has a taste like yours", prior=0.2)
+_known = partial(Feature, "taste", reason="known to people with a taste like yours", prior=0.2)
+_direct = partial(Feature, candidates=40, prior=1)
+_common = partial(Feature, candidates=30, prior=0.5)
+_popularity = partial(Feature, "popularity")
 
 _FRIENDS = (
-    _shared(circles.contacts, _eased(admirers, 0, 0.3), nominates=100, prior=1),
-    _shared(circles.contacts, _eased(admirers, 0.5, 1)),
-    _shared(circles.close_contacts, _eased(admirers, 0, 0.5)),
-    _circle(partial(sharing, links=contacts), None),
-    _circle(partial(sharing, links=admirers), None),
-    _circle(partial(sharing, links=contacts), _eased(admirers, 0, 0.5), nominates=50),
-    _circle(partial(sharing, links=contacts, power=2), _eased(admirers, 0.5, 0.5)),
-    _direct("follows", circles.admirers, reason="follows you"),
-    _direct("follows", circles.followed, reason="you follow them"),
-    _direct("photos", partial(mine, links=_liked_owners), reason="you favoured their photos"),
-    _direct("photos", partial(mine, links=_liking_owners), reason="favoured your photos"),
-    _in_common(
+    _shared(lambda q: _known_to(q, q.history.contacts, 0, 0.3), candidates=100, prior=1),
+    _shared(lambda q: _known_to(q, q.history.contacts, 0.5, 1)),
+    _shared(lambda q: _known_to(q, _close_contacts(q), 0, 0.5)),
+    _circle(lambda q: Direct(q.user.by_contacts)),
+    _circle(lambda q: Direct(q.user.by_followers)),
+    _circle(lambda q: _known_to(q, q.user.by_contacts, 0, 0.5), candidates=50),
+    _circle(lambda q: _known_to(q, q.user.by_contacts**2, 0.5, 0.5)),
+    _direct("follows", lambda q: Direct(q.history.followers), "follows you"),
+    _direct("follows", lambda q: Direct(q.history.follows), "you follow them"),
+    _direct(
+        "photos", lambda q: Vote(q.history.favorites, q.items.owners), "you favoured their photos"
+    ),
+    _direct(
+        "photos", lambda q: Vote(q.history.uploads, q.interactions.fans), "favoured your photos"
+    ),
+    _common(
         "taste",
-        evidence.interests,
+        lambda q: _in_common(q.history.interests, q.interactions.interests),
         "likes your kind of photo",
-        "likes {stops:photo/photos} that you do",
+        "likes {count:photo/photos} that you do",
     ),
-    _taste(circles.kindred, None),
-    _taste(taste.communities, taste.in_communities),
-    _known(taste.bearings, partial(taste.with_bearings, links=admirers)),
-    _taste(_leanings, partial(taste.factors, name="fine", kind=Kind.USER), nominates=50),
-    _taste(_contacts_tastes, None, reason="has a taste like your contacts'"),
-    _known(circles.kindred, _eased(admirers, 0, 0.5), nominates=50),
-    _known(partial(sharing, links=evidence.interests, power=2), _eased(admirers, 0.5, 0.5)),
-    _in_common(
-        "tags", evidence.user_tags, "uses your tags", "also uses the tags {names}", Kind.TAG
+    _taste(lambda q: q.user.ease_of_users()),
+    _taste(lambda q: q.user.spectral()),
+    _known(lambda q: q.user.spectral_cosine(q.interactions.followers)),
+    _taste(lambda q: q.user.als(FINE, Kind.USER), candidates=50),
+    _taste(_contacts_tastes, reason="has a taste like your contacts'"),
+    _known(lambda q: q.user.ease(q.interactions.followers.damped(0, 0.5)), candidates=50),
+    _known(lambda q: _known_to(q, q.user.by_interests**2, 0.5, 0.5)),
+    _common(
+        "tags",
+        lambda q: _in_common(q.history.tags, q.interactions.user_tags),
+        "uses your tags",
+        "also uses the tags {names}",
+        Kind.TAG,
     ),
-    _in_common("groups", memberships, "is in your groups", "is also in {names}", Kind.GROUP),
-    _in_common(
-        "places", evidence.visits, "goes to your places", "also went to {names}", Kind.PLACE
+    _common(
+        "groups",
+        lambda q: _in_common(q.history.groups, q.interactions.memberships),
+        "is in your groups",
+        "is also in {names}",
+        Kind.GROUP,
     ),
-    constant("popularity", lambda context: admirers(context).sum(axis=1), "has many contacts"),
-    constant("popularity", lambda context: evidence.interests(context).sum(axis=1), "is active"),
+    _common(
+        "places",
+        lambda q: _in_common(q.history.visits, q.interactions.visits),
+        "goes to your places",
+        "also went to {names}",
+        Kind.PLACE,
+    ),
+    _popularity(
+        lambda q: Static(q.statistics.row_sums(q.interactions.followers)), "has many contacts"
+    ),
+    _popularity(lambda q: Static(q.statistics.row_sums(q.interactions.interests)), "is active"),
 )
 
-_joined = partial(
-    Signal,
-    "contacts",
-    reason="joined by your contacts",
-    says="joined by {stops} of your contacts ({names})",
-    via=Kind.USER,
-)
 _mates = partial(
-    Signal,
+    Feature,
     "groups",
     reason="joined by people from your groups",
-    says="has {stops:member/members} from your groups",
+    template="has {count:member/members} from your groups",
     prior=0.5,
 )
-_kin = partial(Signal, "taste", reason="joined by people with a taste like yours", prior=0.3)
-_locals = partial(Signal, "places", reason="joined by people who photograph your places", prior=0.3)
-_tags = partial(
-    Signal,
-    "tags",
-    reason="its members use your tags",
-    says="its members also use the tags {names}",
-    via=Kind.TAG,
-)
+_kin = partial(Feature, "taste", reason="joined by people with a taste like yours", prior=0.3)
 
 _GROUPS = (
-    _joined(circles.contacts, _members, nominates=50, prior=1),
-    _mates(partial(sharing, links=memberships), _members, nominates=50),
-    _mates(partial(sharing, links=memberships, power=2), _eased(_members, 0.5, 0.25), nominates=30),
-    _kin(circles.kindred, _members, nominates=40),
-    _kin(taste.bearings, partial(taste.with_bearings, links=_members)),
-    _kin(_leanings, partial(taste.factors, name="fine", kind=Kind.GROUP), nominates=40),
-    _locals(partial(sharing, links=evidence.visits), _eased(_members, 0.5, 0.25), nominates=30),
-    _tags(partial(mine, links=evidence.user_tags), _group_tags, nominates=50, prior=1),
-    constant("popularity", lambda context: _members(context).sum(axis=1), "has many members"),
+    Feature(
+        "contacts",
+        lambda q: Vote(q.history.contacts, q.interactions.memberships),
+        "joined by your contacts",
+        "joined by {count} of your contacts ({names})",
+        Kind.USER,
+        candidates=50,
+        prior=1,
+    ),
+    _mates(lambda q: Vote(q.user.by_groups, q.interactions.memberships), candidates=50),
+    _mates(lambda q: Dot(q.user.by_groups**2, _members(q, 0.5, 0.25)), candidates=30),
+    _kin(lambda q: q.user.ease(_members(q)), candidates=40),
+    _kin(lambda q: q.user.spectral_cosine(_members(q))),
+    _kin(lambda q: q.user.als(FINE, Kind.GROUP), candidates=40),
+    Feature(
+        "places",
+        lambda q: Dot(q.user.by_visits, _members(q, 0.5, 0.25)),
+        "joined by people who photograph your places",
+        candidates=30,
+        prior=0.3,
+    ),
+    Feature(
+        "tags",
+        lambda q: Dot(q.history.tags, q.interactions.group_tags),
+        "its members use your tags",
+        "its members also use the tags {names}",
+        Kind.TAG,
+        candidates=50,
+        prior=1,
+    ),
+    _popularity(lambda q: Static(q.statistics.row_sums(_members(q))), "has many members"),
 )
 
-_for_user = partial(Recipe, applies=asks(Kind.USER))
-FRIENDS = (
-    _for_user("friends", _FRIENDS, hide=_hide_contacts, history=partial(how_many, links=contacts)),
+FRIENDS = FeatureSet(
+    "friends", _FRIENDS, asks(Kind.USER), _split_contacts, history=lambda q: len(q.history.contacts)
 )
-GROUPS = (
-    _for_user(
-        "groups", _GROUPS, hide=PROTOCOLS["groups"], history=partial(how_many, links=memberships)
-    ),
+GROUPS = FeatureSet(
+    "groups", _GROUPS, asks(Kind.USER), PROTOCOLS["groups"], history=lambda q: len(q.history.groups)
 )

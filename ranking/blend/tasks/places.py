@@ -1,176 +1,169 @@
 """Where an image was taken, and where a user might go."""
 
-from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from graph.model import Kind
-from ranking.arrays import Floats, Ints, Sparse, row_numbers
-from ranking.blend import circles, comparing, evidence, traits
-from ranking.blend.circles import how_many, mine, sharing
-from ranking.blend.comparing import Comparison, in_tags, in_time, of_subjects
-from ranking.blend.evidence import Links, eased, image_tags, locations, transposed, visits
-from ranking.blend.matrices import binary, damped, one_hot, powered, scaled, unit, with_values
-from ranking.blend.recipe import Block, Recipe, Signal, asks, constant, per_block, per_graph
-from ranking.holdout import PROTOCOLS, hiding
-from ranking.scoring import Context, Query
-
-Images = Callable[[Block], Sparse]
-
-_photos, _visitors = partial(transposed, links=locations), partial(transposed, links=visits)
+from ranking.blend.features import Feature, FeatureSet, QueryContext, asks
+from ranking.blend.image_profile import ImageProfile, around
+from ranking.blend.terms import Direct, Dot, Static, Term, Vote
+from ranking.data.matrices import SparseMatrix
+from ranking.data.vectors import SparseVector
+from ranking.splits import PROTOCOLS
 
 
-@per_block
-def _own(block: Block) -> Sparse:
-    """The photographer's other photos that have a place."""
-    own = comparing.photographers(block) @ evidence.uploads(block.context)
-    own = scaled(own, columns=block.graph.places >= 0)
-    return own - own.multiply(comparing.subjects(block))
+def _own_by_tags(q: QueryContext, power: float) -> SparseVector:
+    """The photographer's other photos. The higher the power, the more the likest count alone."""
+    return (q.image.similar_photos(ImageProfile.in_tags) ** power).shares()
 
 
-@per_block
-def _own_alike(block: Block, compare: Comparison) -> Sparse:
-    own = _own(block)
-    return with_values(own, compare(block, row_numbers(own), own.indices))
-
-
-@per_block
-def _series(block: Block) -> Sparse:
+def _series(q: QueryContext) -> SparseVector:
     """The photographer's photos from about the same time, above all if tagged the same."""
-    by_time, by_tags = _own_alike(block, compare=in_time), _own_alike(block, compare=in_tags)
-    return damped(by_time.multiply(powered(by_tags, 8)) + by_time / 100, rows=1)
+    by_tags = q.image.similar_photos(ImageProfile.in_tags).values
+    return q.image.similar_photos(ImageProfile.in_time).times(by_tags**8 + 0.01).shares()
 
 
-def _tagged_alike(block: Block) -> Sparse:
-    return scaled(comparing.neighbours(block, image_tags), columns=block.graph.places >= 0)
+def _tagged_alike(q: QueryContext, power: float) -> SparseVector:
+    alike = q.image.by_tags
+    return (alike.where(q.items.place_of[alike.indices] >= 0) ** power).shares()
 
 
-def _votes(images: Images, power: float) -> Images:
-    return per_block(lambda block: damped(powered(images(block), power), rows=1))
+def _there(q: QueryContext, photos: SparseVector) -> Term:
+    return Vote(photos, q.items.places)
 
 
-def _around(images: Images) -> Callable[[Block], Floats]:
-    def spread(block: Block) -> Floats:
-        return comparing.around(block.context, images(block) @ locations(block.context))
-
-    return per_block(spread)
+def _near(q: QueryContext, photos: SparseVector) -> Term:
+    return Direct(around(q.state, q.items.places.sum_rows(photos)))
 
 
-@per_graph
-def _where(context: Context, trait: Links, power: float = 1) -> Sparse:
-    """Places by the values of a trait: where each is found. One owner's series counts as a few."""
-    graph = context.graph
-    stays = one_hot(hiding.pair_keys(graph.owners, graph.places), graph.places >= 0)
-    counts = binary(_photos(context) @ stays) @ powered(stays.T.tocsr() @ trait(context), 0.25)
-    return powered(scaled(counts, columns=1 / (counts.sum(axis=0) + 1)), power)
+def _visitors(q: QueryContext, rare: bool = False) -> SparseMatrix:
+    return q.interactions.visits.T.damped(0.5, 0.25) if rare else q.interactions.visits.T
 
 
-@per_graph
-def _place_tags(context: Context) -> Sparse:
-    return unit(powered(_photos(context) @ image_tags(context), 0.7))
-
-
-def _history(block: Block) -> Ints:
-    return np.asarray(np.diff(_own(block).indptr))
-
-
-_position = partial(Signal, "position", reason="its position is there", steers=True)
 _tags = partial(
-    Signal,
+    Feature,
     "tags",
     reason="photos there are tagged alike",
-    says="photos there are tagged {names} too",
+    template="photos there are tagged {names} too",
     via=Kind.TAG,
     prior=0.5,
 )
-_twins = partial(Signal, "tags", onto=_photos, reason="photos with like tags were taken there")
-_owner = partial(
-    Signal, "owner", onto=_photos, reason="its owner took like photos there", prior=0.5
-)
+_twins = partial(Feature, "tags", reason="photos with like tags were taken there")
+_owner = partial(Feature, "owner", reason="its owner took like photos there", prior=0.5)
 _then = partial(_owner, reason="its owner took photos there around that time")
-_nearby = partial(Signal, "surroundings", onto=None, nominates=20, prior=0.3)
-_day = partial(Signal, "time", reason="photos were taken there that day")
-_looks = partial(
-    Signal,
-    "looks",
-    reason="photos that look like it were taken there",
-    says="looks like {names}, taken there",
-    via=Kind.IMAGE,
-)
-_audience = partial(Signal, "audience", reason="the same people like photos from there", prior=0.3)
-_its_tags = partial(of_subjects, vectors=image_tags)
-_by_tags, _by_time = partial(_own_alike, compare=in_tags), partial(_own_alike, compare=in_time)
-
+_nearby = partial(Feature, "surroundings", candidates=20, prior=0.3)
+_popularity = partial(Feature, "popularity")
 _SIZE = (
-    constant("popularity", lambda context: _visitors(context).sum(axis=1), "many people go there"),
-    constant("popularity", lambda context: _photos(context).sum(axis=1), "has many photos"),
+    _popularity(lambda q: Static(q.statistics.row_sums(_visitors(q))), "many people go there"),
+    _popularity(lambda q: Static(q.statistics.popularity(Kind.PLACE)), "has many photos"),
 )
+
 _TAKEN = (
-    _position(partial(of_subjects, vectors=locations), None, nominates=10),
-    _tags(_its_tags, partial(_where, trait=traits.tags), nominates=30),
-    _tags(_its_tags, partial(_where, trait=traits.tags, power=2)),
-    _tags(_its_tags, _place_tags),
-    _twins(_votes(_tagged_alike, 4), nominates=20),
-    _twins(_votes(_tagged_alike, 16)),
-    _owner(_votes(_own, 1), reason="its owner took other photos there", nominates=20),
-    _owner(_votes(_by_tags, 4)),
-    _owner(_votes(_by_tags, 20), nominates=20),
-    _then(_by_time, nominates=20),
-    _then(_series),
-    _nearby(_around(_series), reason="its owner was nearby around that time"),
-    _nearby(_around(_votes(_by_tags, 20)), reason="its owner took like photos nearby"),
-    _nearby(_around(_votes(_tagged_alike, 16)), reason="photos with like tags were taken nearby"),
-    _day(partial(of_subjects, vectors=traits.DAY), partial(_where, trait=traits.DAY)),
-    _looks(partial(of_subjects, vectors=evidence.looks), _photos, nominates=20, prior=2),
-    _audience(partial(comparing.neighbours, vectors=comparing.audiences), _photos, nominates=10),
+    Feature(
+        "position",
+        lambda q: _there(q, q.image.images),
+        "its position is there",
+        candidates=10,
+        steers=True,
+    ),
+    _tags(
+        lambda q: Vote(q.image.of(q.items.tfidf), q.base.places.located(q.items.tags)),
+        candidates=30,
+    ),
+    _tags(lambda q: Vote(q.image.of(q.items.tfidf), q.base.places.located(q.items.tags, 2))),
+    _tags(lambda q: Vote(q.image.of(q.items.tfidf), q.base.places.tags.T)),
+    _twins(lambda q: _there(q, _tagged_alike(q, 4)), candidates=20),
+    _twins(lambda q: _there(q, _tagged_alike(q, 16))),
+    _owner(
+        lambda q: _there(q, q.image.placed_photos.shares()),
+        reason="its owner took other photos there",
+        candidates=20,
+    ),
+    _owner(lambda q: _there(q, _own_by_tags(q, 4))),
+    _owner(lambda q: _there(q, _own_by_tags(q, 20)), candidates=20),
+    _then(lambda q: _there(q, q.image.similar_photos(ImageProfile.in_time)), candidates=20),
+    _then(lambda q: _there(q, _series(q))),
+    _nearby(lambda q: _near(q, _series(q)), "its owner was nearby around that time"),
+    _nearby(lambda q: _near(q, _own_by_tags(q, 20)), "its owner took like photos nearby"),
+    _nearby(lambda q: _near(q, _tagged_alike(q, 16)), "photos with like tags were taken nearby"),
+    Feature(
+        "time",
+        lambda q: Vote(q.image.of(q.items.day), q.base.places.located(q.items.day)),
+        "photos were taken there that day",
+    ),
+    Feature(
+        "looks",
+        lambda q: _there(q, q.image.of(q.items.looks)),
+        "photos that look like it were taken there",
+        "looks like {names}, taken there",
+        Kind.IMAGE,
+        candidates=20,
+        prior=2,
+    ),
+    Feature(
+        "audience",
+        lambda q: _there(q, q.image.by_audience),
+        "the same people like photos from there",
+        candidates=10,
+        prior=0.3,
+    ),
     *_SIZE,
 )
 
 _alike = partial(
-    Signal,
+    Feature,
     "places",
     reason="photographed by people who go where you go",
-    says="photographed by {stops:person/people} who went where you did",
+    template="photographed by {count:person/people} who went where you did",
     prior=0.5,
 )
-_contacts = partial(
-    Signal,
-    "contacts",
-    reason="photographed by your contacts",
-    says="photographed by {stops} of your contacts ({names})",
-    via=Kind.USER,
-)
-_groups = partial(Signal, "groups", reason="photographed by members of your groups", prior=0.5)
-_favorites = partial(
-    Signal,
-    "favorites",
-    reason="favorites of yours were taken there",
-    says="you favoured {stops:photo/photos} from there",
-)
-_rare_visitors = partial(eased, links=_visitors, rows=0.5, columns=0.25)
-_uploaded = partial(mine, links=evidence.uploads)
-_own_tags = per_block(lambda block: unit(_uploaded(block) @ image_tags(block.context)))
 
 _NEXT = (
-    _alike(partial(sharing, links=visits), _visitors, nominates=40),
-    _alike(partial(sharing, links=visits, power=2), _rare_visitors, nominates=30),
-    _nearby(_around(_uploaded), reason="near the places that you photographed"),
-    _contacts(circles.contacts, _visitors, nominates=40, prior=1),
-    _groups(partial(sharing, links=evidence.memberships), _rare_visitors, nominates=30),
-    _favorites(partial(mine, links=evidence.favorites), _photos, nominates=40, prior=1),
-    _tags(_own_tags, _place_tags, nominates=40),
+    _alike(lambda q: Dot(q.user.by_visits, _visitors(q)), candidates=40),
+    _alike(lambda q: Dot(q.user.by_visits**2, _visitors(q, rare=True)), candidates=30),
+    _nearby(lambda q: _near(q, q.history.uploads), "near the places that you photographed"),
+    Feature(
+        "contacts",
+        lambda q: Vote(q.history.contacts, q.interactions.visits),
+        "photographed by your contacts",
+        "photographed by {count} of your contacts ({names})",
+        Kind.USER,
+        candidates=40,
+        prior=1,
+    ),
+    Feature(
+        "groups",
+        lambda q: Dot(q.user.by_groups, _visitors(q, rare=True)),
+        "photographed by members of your groups",
+        candidates=30,
+        prior=0.5,
+    ),
+    Feature(
+        "favorites",
+        lambda q: _there(q, q.history.favorites),
+        "favorites of yours were taken there",
+        "you favoured {count:photo/photos} from there",
+        candidates=40,
+        prior=1,
+    ),
+    _tags(
+        lambda q: Dot(q.user.upload_counts(q.items.tfidf).unit(), q.base.places.tags), candidates=40
+    ),
     *_SIZE,
 )
 
-
-def _of_users(_: object, query: Query) -> bool:
-    return not query.of(Kind.IMAGE)
-
-
-RECIPES = (
-    Recipe("place", _TAKEN, asks(Kind.IMAGE), PROTOCOLS["place"], history=_history),
-    Recipe(
-        "visits", _NEXT, _of_users, PROTOCOLS["visits"], history=partial(how_many, links=visits)
+FEATURE_SETS = (
+    FeatureSet(
+        "place",
+        _TAKEN,
+        asks(Kind.IMAGE),
+        PROTOCOLS["place"],
+        history=lambda q: len(q.image.placed_photos),
+    ),
+    FeatureSet(
+        "visits",
+        _NEXT,
+        lambda q: not q.query.of(Kind.IMAGE),
+        PROTOCOLS["visits"],
+        history=lambda q: len(q.history.visits),
     ),
 )

@@ -1,203 +1,153 @@
 """Tags for an image, as a user or else its owner would give them, or for a user alone."""
 
+import re
+import unicodedata
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from graph.model import Kind, Relation
-from graph.text import clean_tag
-from ranking.arrays import Floats, Ints, Sparse, row_numbers, sparse
-from ranking.blend import circles, comparing, evidence, traits
-from ranking.blend.comparing import Comparison, neighbours, of_subjects, photographers, subjects
-from ranking.blend.evidence import Links, image_tags, tag_counts, tag_habits, transposed, user_tags
-from ranking.blend.matrices import binary, damped, powered, product, scaled, with_values
-from ranking.blend.recipe import Block, Recipe, Signal, constant, per_block, per_graph
-from ranking.candidates import given_tags
-from ranking.holdout import PROTOCOLS, Split, hiding
-from ranking.hypergraph import Hypergraph
-from ranking.scoring import Context, Query, Task
-
-MOST_TAGS = 200  # an image with more says little about which tags go together
+from ranking.blend.features import Feature, FeatureSet, QueryContext
+from ranking.blend.image_profile import ImageProfile, Similarity
+from ranking.blend.terms import Direct, Dot, Static, Term, Vote
+from ranking.data.arrays import row_numbers
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.matrices import SparseMatrix
+from ranking.data.query import Task
+from ranking.data.vectors import SparseVector
+from ranking.lists.filters import given_tags
+from ranking.splits import PROTOCOLS, Split, hiding
 
 
-class _Posts(NamedTuple):
-    """A post is the tags that one user gave one image."""
-
-    users: Ints
-    images: Ints
-    by_user: Sparse
-    by_image: Sparse
-    by_tag: Sparse
-
-
-@per_graph
-def _posts(context: Context) -> _Posts:
-    graph = context.graph
-    users, images, tags = (part[graph.taggings.user >= 0] for part in graph.taggings)
-    _, firsts, post = np.unique(hiding.pair_keys(users, images), True, True)
-
-    def by(kind: Kind, numbers: Ints) -> Sparse:
-        return binary(sparse(numbers, post, (graph.count(kind), len(firsts))))
-
-    return _Posts(
-        users[firsts],
-        images[firsts],
-        by(Kind.USER, users),
-        by(Kind.IMAGE, images),
-        by(Kind.TAG, tags),
-    )
-
-
-def _in_posts(context: Context) -> Sparse:
-    return _posts(context).by_tag
-
-
-def _history(block: Block) -> Floats:
-    return np.asarray(photographers(block) @ np.diff(_posts(block.context).by_user.indptr))
-
-
-@per_block
-def _habits(block: Block) -> Sparse:
+def _habits(q: QueryContext) -> SparseVector:
     """The share of the user's posts that have each tag."""
-    return scaled(photographers(block) @ tag_habits(block.context), 1 / (_history(block) + 1))
+    return q.image.photographer.tag_counts * (1 / (len(q.image.posts) + 1))
 
 
-@per_block
-def _given(block: Block) -> Sparse:
-    return damped(of_subjects(block, tag_counts), rows=1)
+def _given(q: QueryContext) -> SparseVector:
+    return q.image.of(q.items.tag_counts).shares()
 
 
-@per_block
-def _own_posts(block: Block, compare: Comparison) -> Sparse:
-    """The user's posts, by their likeness to the image."""
-    posts = _posts(block.context)
-    own = photographers(block) @ posts.by_user
-    return with_values(own, compare(block, row_numbers(own), posts.images[own.indices]))
+def _habitual_given(q: QueryContext) -> Term:
+    given = _given(q)
+    return Direct(given.times(_habits(q).at(given.indices)))
 
 
-@per_block
-def _others_posts(block: Block) -> Sparse:
+def _others_posts(q: QueryContext) -> Term:
     """The image's posts, by how alike their authors and the user tag."""
-    posts, vectors = _posts(block.context), user_tags(block.context)
-    others = subjects(block) @ posts.by_image
-    authors, author = np.unique(posts.users[others.indices], return_inverse=True)
-    alike = product(photographers(block) @ vectors, vectors[authors])
-    return damped(with_values(others, alike[row_numbers(others), author] ** 3), rows=1)
+    posts = q.base.tags.posts
+    others = q.image.of(posts.by_image).indices
+    alike = q.interactions.user_tags.dot_rows(posts.users[others], q.image.photographer.tags)
+    return Vote(SparseVector(others, alike**3).shares(), posts.tags)
 
 
-@per_block
-def _titled(block: Block) -> Sparse:
-    graph, images = block.graph, subjects(block)
-    words = clean_tag(pl.col("title")).str.extract_all(r"\w+")
-    titles = graph.table(Kind.IMAGE)[images.indices].select(words, row=row_numbers(images))
-    titles = titles.explode("title").drop_nulls()
-    rows, tags = titles["row"].to_numpy(), graph.numbers(Kind.TAG, titles["title"])
-    return sparse(rows[tags >= 0], tags[tags >= 0], (len(block.queries), graph.count(Kind.TAG)))
+def _in_title(q: QueryContext) -> Term:
+    images, tags = q.state.vertices(Kind.IMAGE), q.state.vertices(Kind.TAG)
+    titles = " ".join(images.properties(image)["title"] or "" for image in q.query.of(Kind.IMAGE))
+    words = re.findall(r"\w+", unicodedata.normalize("NFKC", titles).casefold())
+    return Direct(SparseVector.of({n for word in words if (n := tags.find(word)) is not None}))
 
 
-@per_graph
-def _company(context: Context) -> Sparse:
-    """Tags by the other tags: the share of the images with the other that have this one too."""
-    tags = traits.tags(context)
-    tags = tags[np.diff(tags.indptr) <= MOST_TAGS]
-    together = tags.T.tocsr() @ damped(tags, rows=0.5)
-    apart = with_values(together, together.data * (row_numbers(together) != together.indices))
-    return scaled(apart, columns=1 / (2 + tags.sum(axis=0)))
+def _carried_by(q: QueryContext, images: SparseVector) -> Term:
+    return Vote(images, q.items.tag_counts.damped(rows=0.5))
 
 
-@per_graph
-def _carriers(context: Context) -> Sparse:
-    return damped(tag_counts(context), rows=0.5).T.tocsr()
+def _found_with(q: QueryContext, feature: SparseMatrix) -> Term:
+    own = q.image.of(feature)
+    return Vote(own, q.base.tags.found_with(feature)) if len(own) else Term()
 
 
-@per_graph
-def _found_with(context: Context, trait: Links) -> Sparse:
-    """Tags by the values of a trait. The photos of a prolific owner count for less."""
-    prolific = evidence.owners(context) @ evidence.uploads(context).sum(axis=1)
-    tags = scaled(traits.tags(context), (1 + prolific) ** -0.5)
-    return damped(tags.T.tocsr() @ trait(context), columns=1)
+def _own(similarity: Similarity, power: float, photos: str) -> Feature:
+    """The tags of the user's posts on like images. A higher power trusts the likest more."""
 
-
-def _own(compare: Comparison, power: float, photos: str) -> Signal:
-    @per_block
-    def votes(block: Block) -> Sparse:
-        posts = _own_posts(block, compare)
-        return posts if power == 1 else damped(powered(posts, power), rows=1)
+    def term(q: QueryContext) -> Term:
+        posts = q.image.similar_posts(similarity)
+        return Vote(posts if power == 1 else (posts**power).shares(), q.base.tags.posts.tags)
 
     reason = f"the same person gave it to photos {photos}"
-    return Signal("own photos", votes, _in_posts, reason, nominates=15 * (power > 1), prior=0.3)
+    return Feature("own photos", term, reason, candidates=15 * (power > 1), prior=0.3)
 
 
-def _alike(vectors: Links, photos: str) -> Signal:
-    votes = per_block(lambda block: damped(powered(neighbours(block, vectors), 4), rows=1))
-    return Signal(
-        "like photos", votes, _carriers, f"given to photos {photos}", nominates=20, prior=1
-    )
-
-
-def _common(name: str, trait: Links, reason: str) -> Signal:
-    through, onto = partial(of_subjects, vectors=trait), partial(_found_with, trait=trait)
-    return Signal(name, through, onto, reason, nominates=15, prior=0.3)
-
-
-_its = partial(Signal, "its tags", reason="others gave it to this photo")
+_its = partial(Feature, "its tags", reason="others gave it to this photo")
 _related = partial(
-    Signal, "related tags", reason="goes with related tags", says="goes with {names}", via=Kind.TAG
+    Feature,
+    "related tags",
+    reason="goes with related tags",
+    template="goes with {names}",
+    via=Kind.TAG,
 )
-_looks = partial(
-    Signal,
-    "looks",
-    reason="given to photos that look like it",
-    says="given to photos that look like it ({names})",
-    via=Kind.IMAGE,
+_alike = partial(Feature, "like photos", candidates=20, prior=1)
+_common = partial(Feature, candidates=15, prior=0.3)
+
+FEATURES = (
+    Feature(
+        "habit",
+        lambda q: Direct(_habits(q)),
+        "one of this person's usual tags",
+        candidates=40,
+        prior=1,
+    ),
+    _its(lambda q: Direct(_given(q)), candidates=30, prior=1),
+    _its(_habitual_given),
+    _its(_others_posts),
+    _related(lambda q: Vote(_given(q), q.base.tags.associations), candidates=30, prior=2),
+    _related(lambda q: Dot(_habits(q), q.base.tags.associations.T), candidates=15),
+    _own(ImageProfile.in_tags, 1, "with like tags"),
+    _own(ImageProfile.in_tags, 3, "with like tags"),
+    _own(ImageProfile.in_tags, 10, "with like tags"),
+    _own(ImageProfile.in_audience, 2, "that the same people like"),
+    _own(ImageProfile.in_time, 1, "taken around then"),
+    _own(ImageProfile.in_time, 2, "taken around then"),
+    _own(ImageProfile.in_space, 2, "taken around there"),
+    _alike(
+        lambda q: _carried_by(q, (q.image.by_tags**4).shares()), "given to photos with like tags"
+    ),
+    _alike(
+        lambda q: _carried_by(q, (q.image.by_audience**4).shares()),
+        "given to photos that the same people like",
+    ),
+    Feature(
+        "looks",
+        lambda q: _carried_by(q, q.image.of(q.items.looks)),
+        "given to photos that look like it",
+        "given to photos that look like it ({names})",
+        Kind.IMAGE,
+        candidates=20,
+        prior=1,
+    ),
+    _common("place", lambda q: _found_with(q, q.items.places), "common at the photo's place"),
+    _common("place", lambda q: _found_with(q, q.items.street), "common where the photo was taken"),
+    _common("time", lambda q: _found_with(q, q.items.week), "common when the photo was taken"),
+    Feature("title", _in_title, "is in the title", candidates=10, prior=1),
+    Feature(
+        "contacts",
+        lambda q: Vote(q.history.contacts, q.interactions.user_tags),
+        "your contacts use it",
+        candidates=10,
+        prior=0.3,
+    ),
+    Feature("popularity", lambda q: Static(q.statistics.tag_users), "widely used"),
+    Feature("popularity", lambda q: Static(q.statistics.popularity(Kind.TAG)), "often used"),
 )
-_contacts = partial(Signal, "contacts", reason="your contacts use it")
-
-SIGNALS = (
-    Signal("habit", _habits, None, "one of this person's usual tags", nominates=40, prior=1),
-    _its(_given, None, nominates=30, prior=1),
-    _its(per_block(lambda block: _habits(block).multiply(_given(block)).tocsr()), None),
-    _its(_others_posts, _in_posts),
-    _related(_given, _company, nominates=30, prior=2),
-    _related(_habits, _company, nominates=15),
-    _own(comparing.in_tags, 1, "with like tags"),
-    _own(comparing.in_tags, 3, "with like tags"),
-    _own(comparing.in_tags, 10, "with like tags"),
-    _own(comparing.in_audience, 2, "that the same people like"),
-    _own(comparing.in_time, 1, "taken around then"),
-    _own(comparing.in_time, 2, "taken around then"),
-    _own(comparing.in_space, 2, "taken around there"),
-    _alike(image_tags, "with like tags"),
-    _alike(comparing.audiences, "that the same people like"),
-    _looks(partial(of_subjects, vectors=evidence.looks), _carriers, nominates=20, prior=1),
-    _common("place", evidence.locations, "common at the photo's place"),
-    _common("place", traits.STREET, "common where the photo was taken"),
-    _common("time", traits.WEEK, "common when the photo was taken"),
-    Signal("title", _titled, None, "is in the title", nominates=10, prior=1),
-    _contacts(circles.contacts, partial(transposed, links=user_tags), nominates=10, prior=0.3),
-    constant("popularity", lambda context: tag_habits(context).sign().sum(axis=0), "widely used"),
-    constant("popularity", lambda context: tag_counts(context).sum(axis=0), "often used"),
-)
 
 
-def _is_first(graph: Hypergraph, query: Query) -> bool:
+def _is_first(q: QueryContext) -> bool:
     """Whether these would be the first tags of a post, rather than more of them."""
-    return not given_tags(graph, query)
+    return not len(given_tags(q.state, q.query))
 
 
-def _hide_some(graph: Hypergraph, seed: int) -> Split:
-    """A fifth of the images' tags, whoever gave them."""
-    pairs, tagging = tag_counts(Context(graph)), graph.of_kind(Relation.TAGGING)
+def _split_tags(graph: Hypergraph, seed: int) -> Split:
+    """Hide a fifth of the images' tags, whoever gave them."""
+    pairs = graph.links(Relation.TAGGING, Kind.IMAGE, Kind.TAG)
     hidden = np.random.default_rng(seed).random(pairs.nnz) < 0.2
     images, tags = row_numbers(pairs)[hidden], pairs.indices[hidden]
-    edges, _ = hiding.holding(graph, tagging, (Kind.IMAGE, images), (Kind.TAG, tags))
+    taggings = graph.of_kind(Relation.TAGGING)
+    edges, _ = hiding.holding(graph, taggings, (Kind.IMAGE, images), (Kind.TAG, tags))
     return Split.of(Task.TAGS, hiding.without_edges(graph, edges), {Kind.IMAGE: images}, tags)
 
 
-_tagging = partial(Recipe, signals=SIGNALS, history=_history)
-RECIPES = (
-    _tagging("tags", applies=_is_first, hide=partial(PROTOCOLS["tags"], share=0.1)),
-    _tagging("more-tags", applies=lambda *asked: not _is_first(*asked), hide=_hide_some),
+_tagging = partial(FeatureSet, features=FEATURES, history=lambda q: len(q.image.posts))
+FEATURE_SETS = (
+    _tagging("tags", applies=_is_first, split=partial(PROTOCOLS["tags"], share=0.1)),
+    _tagging("more-tags", applies=lambda q: not _is_first(q), split=_split_tags),
 )

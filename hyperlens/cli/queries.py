@@ -1,0 +1,188 @@
+"""The commands that answer a query and write nothing."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from graph.errors import InputError
+from hyperlens.cli.flags import (
+    Batch,
+    HomeFlag,
+    Images,
+    ListFlags,
+    Output,
+    Places,
+    Points,
+    Tags,
+    Users,
+    WalkFlags,
+    flag,
+)
+from hyperlens.output.console import say
+
+if TYPE_CHECKING:
+    from hyperlens.api.collection import Collection
+    from ranking.lists.answers import Answer
+
+WalkMethod = Annotated[str, flag("blend, irh, irh1, qgso or popular.", metavar="NAME")]
+TagMethod = Annotated[str, flag("blend, irh, hosvd, rmtf or popular.", metavar="NAME")]
+SearchMethod = Annotated[str, flag("blend, hosvd, rmtf or plain.", metavar="NAME")]
+
+
+@dataclass(frozen=True)
+class QueryFlags(Output, ListFlags):
+    """What every command of this module takes."""
+
+    batch: Batch = None
+    home: HomeFlag = None
+
+    def answer(self, task: str, question: dict[str, Any], **options: Any) -> None:
+        from hyperlens.output.lists import write_answers
+
+        options |= {name: getattr(self, name) for name in ListFlags.__annotations__} | self.needs
+        if self.batch and any(question.values()):
+            raise InputError("With --batch, the queries come from the file alone.")
+        with _opened(self.home) as collection:
+            if self.batch:
+                answers = _summing_up(collection.batch(self.batch, task, **options))
+            else:
+                answers = iter([collection.ask(task, question, **options)])
+            first = list(islice(answers, 1))
+            for note in () if self.batch else first[0].notes:
+                say(note)
+            with self.opened() as out:
+                write_answers(out, self.chosen, chain(first, answers), collection.home)
+
+
+def _opened(home: Path | None) -> "Collection":
+    from graph.home import Home
+    from hyperlens.api.collection import Collection
+    from hyperlens.api.workspace import Workspace
+
+    return Collection(Workspace(Home.at(home), one_query=True))
+
+
+def _summing_up(answers: Iterable["Answer"]) -> Iterator["Answer"]:
+    """Pass a batch on, and then give its commonest notes and its number of errors."""
+    total = failed = 0
+    notes: Counter[str] = Counter()
+    for answer in answers:
+        total, failed = total + 1, failed + bool(answer.error)
+        notes.update(answer.notes)
+        yield answer
+    for note, count in notes.most_common(3):
+        say(f"For {count:,} of the queries: {note}")
+    if failed:
+        say(f"{failed:,} of {total:,} queries could not be answered.")
+
+
+def recommend(
+    how: QueryFlags,
+    walk: WalkFlags,
+    user: Users = None,
+    place: Places = None,
+    near: Points = None,
+    image: Images = None,
+    tag: Tags = None,
+    method: WalkMethod = "blend",
+) -> None:
+    """Recommend images for any mix of users, places, images and tags.
+
+    Example: hyperlens recommend --user ana --place Delphi --explain
+    """
+    question = {"user": user, "place": place, "near": near, "image": image, "tag": tag}
+    how.answer("images", question, method=method, **vars(walk))
+
+
+def search(
+    how: QueryFlags,
+    words: Annotated[list[str] | None, typer.Argument(help="What to look for.")] = None,
+    user: Users = None,
+    place: Places = None,
+    near: Points = None,
+    method: SearchMethod = "blend",
+    summary: Annotated[bool, flag("Group the results by topic and place.", "--summary")] = False,
+) -> None:
+    """Find images by words, in the order that suits a user.
+
+    Example: hyperlens search apollo --user nikos
+    """
+    question = {"words": " ".join(words or ()), "user": user, "place": place, "near": near}
+    how.answer("search", question, method=method, summary=summary)
+
+
+def similar(
+    how: QueryFlags,
+    image: Annotated[str | None, typer.Argument(help="An image's id, or a picture file.")] = None,
+) -> None:
+    """Find the images that look like one.
+
+    Example: hyperlens similar 7
+    """
+    how.answer("similar", {"image": image}, method="visual")
+
+
+def tags(
+    how: QueryFlags,
+    walk: WalkFlags,
+    image: Images = None,
+    user: Users = None,
+    method: TagMethod = "blend",
+) -> None:
+    """Suggest tags for an image, in a user's own words if one is given.
+
+    Example: hyperlens suggest tags --image 7 --user ana
+    """
+    how.answer("tags", {"user": user, "image": image}, method=method, **vars(walk))
+
+
+def friends(
+    how: QueryFlags, walk: WalkFlags, user: Users = None, method: WalkMethod = "blend"
+) -> None:
+    """Suggest people to a user.
+
+    Example: hyperlens suggest friends --user ana
+    """
+    how.answer("friends", {"user": user}, method=method, **vars(walk))
+
+
+def groups(
+    how: QueryFlags, walk: WalkFlags, user: Users = None, method: WalkMethod = "blend"
+) -> None:
+    """Suggest groups to a user.
+
+    Example: hyperlens suggest groups --user ana
+    """
+    how.answer("groups", {"user": user}, method=method, **vars(walk))
+
+
+def place(
+    how: QueryFlags,
+    walk: WalkFlags,
+    image: Images = None,
+    user: Users = None,
+    method: WalkMethod = "blend",
+) -> None:
+    """Suggest where an image was taken, or where a user might go.
+
+    Example: hyperlens suggest place --user ana
+    """
+    how.answer("place", {"user": user, "image": image}, method=method, **vars(walk))
+
+
+def topics(
+    output: Output,
+    user: Annotated[str, flag("A user's id.", metavar="ID")],
+    home: HomeFlag = None,
+) -> None:
+    """Show a user's topics and their words.
+
+    Example: hyperlens topics --user ana
+    """
+    with _opened(home) as collection:
+        output.rows(("rank", "weight", "words"), collection.topics(user))

@@ -1,0 +1,123 @@
+"""What the blend is made of: features, and the sets of them that serve one kind of query."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from propcache.api import cached_property
+
+from graph.artifacts import Artifact
+from graph.model import Kind
+from ranking.blend.image_profile import ImageProfile
+from ranking.blend.search_profile import SearchProfile
+from ranking.blend.terms import Term
+from ranking.blend.user_profile import UserProfile
+from ranking.data.arrays import Floats, Ints, Mask
+from ranking.data.base import Base
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.models import ModelSpec
+from ranking.data.vectors import SparseVector
+from ranking.lists.scores import Request
+from ranking.models.reranker import LOG, ROOT, TRANSFORMS, Reranker
+from ranking.splits import Split
+
+SETTLED = 10  # with this much history, a query is halfway from a newcomer to a regular
+
+
+class QueryContext:
+    """What features are computed from. It keeps what several of them share, for one query."""
+
+    def __init__(self, request: Request) -> None:
+        self.state, self.query, self.history = request.state, request.query, request.history
+        self.items, self.base = request.state.items, request.state.base
+        self.interactions, self.statistics = self.base.interactions, self.base.statistics
+        self.user = UserProfile(request.history)
+
+    @cached_property
+    def image(self) -> ImageProfile:
+        return ImageProfile(self.query, self.history)
+
+    @cached_property
+    def search(self) -> SearchProfile:
+        return SearchProfile(self.query, self.history)
+
+    def asked(self, kind: Kind) -> SparseVector:
+        """1 at each of the query's vertices of this kind."""
+        return SparseVector.of(self.query.of(kind))
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One score from a query to its targets, and the words that explain it.
+
+    Features of one name are reported as one. In `template`, `{names}` stands for the main
+    evidence, `{count:friend/friends}` for how much there is, and `{alike}` for how many of the
+    images in `basis` share the evidence that is named.
+    """
+
+    name: str
+    term: Callable[[QueryContext], Term]
+    reason: str  # the short form, which names no person
+    template: str | None = None  # the long form, if it differs
+    via: Kind | None = None  # what the evidence is, if an explanation may name it
+    basis: Callable[[QueryContext], SparseVector] | None = None
+    candidates: int = 0  # how many of its best targets it retrieves
+    prior: float = 0.0  # its weight where the collection says nothing; below 0, a fixed penalty
+    steers: bool = False  # the targets that it reaches come before all that it does not
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureSet(ModelSpec[Reranker | None]):
+    """The features for one kind of query. The scores of all the sets that apply to one add up.
+
+    As a model, it is its reranker, or None if the collection has too little to fit one.
+    """
+
+    title: str
+    features: tuple[Feature, ...]
+    applies: Callable[[QueryContext], bool]
+    split: Callable[[Hypergraph, int], Split] | None = None  # to fit on; None keeps the priors
+    gate: Callable[[QueryContext], Mask] | None = None  # no other targets are returned
+    history: Callable[[QueryContext], float] | None = None  # a count that the weights vary with
+    instead: "FeatureSet | None" = None  # takes its place if there is too little to fit this one
+
+    @property
+    def name(self) -> str:
+        return f"reranker-{self.title}"
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"{feature.name}: {feature.reason}" for feature in self.features]
+
+    @cached_property
+    def priors(self) -> Reranker:
+        weights = np.zeros((TRANSFORMS, len(self.features)), np.float32)
+        for i, feature in enumerate(self.features):
+            # A penalty follows the feature's own size, so that a faint likeness costs little.
+            weights[LOG if feature.prior < 0 else ROOT, i] = feature.prior
+        return Reranker.linear(np.ones(len(self.features), np.float32), weights.ravel())
+
+    def experience(self, context: QueryContext) -> float:
+        """From 0, with no history, towards 1."""
+        count = self.history(context) if self.history else 0
+        return count / (count + SETTLED)
+
+    def accepts(self, artifact: Artifact) -> bool:
+        return "features" in artifact and artifact["features"].tolist() == self.feature_names
+
+    def load(self, artifact: Artifact, base: Base) -> Reranker | None:
+        if "scales" not in artifact:
+            return None
+        return Reranker(*(artifact[field.name] for field in fields(Reranker)))
+
+
+def asks(kind: Kind) -> Callable[[QueryContext], bool]:
+    """For `FeatureSet.applies`: whether a query has a vertex of this kind."""
+    return lambda context: bool(context.query.of(kind))
+
+
+def feature_values(terms: Sequence[Term], candidates: Ints) -> Floats:
+    """Features by candidates. Nothing is negative."""
+    values = np.array([term.score(candidates) for term in terms], np.float32)
+    values *= values > 1e-12
+    return values

@@ -1,0 +1,153 @@
+"""The ways in which a feature scores targets for one query. Most are a sparse dot product."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from propcache.api import cached_property
+
+from ranking.data.arrays import Floats, Ints, Mask, lookup
+from ranking.data.embeddings import Embeddings
+from ranking.data.matrices import SparseMatrix
+from ranking.data.statistics import Statistic
+from ranking.data.vectors import EMPTY, SparseVector
+
+UNRATED = 0.1  # the boost of a target that is newer than the boosts
+
+
+class Term:
+    """A feature, bound to one query. This one scores nothing."""
+
+    def score(self, targets: Ints) -> Floats:
+        return np.zeros(len(targets), np.float32)
+
+    def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
+        """The better targets and their scores, given that a `share` of all targets is allowed."""
+        return self.reach()
+
+    def reach(self) -> SparseVector:
+        """Every target that scores, if those are few enough to list."""
+        return EMPTY
+
+    def evidence(self, target: int) -> SparseVector:
+        """What the query and a target have in common, and how much of the score each part gives."""
+        return EMPTY
+
+    def sharing(self, images: Ints, evidence: Ints) -> int:
+        """How many of these images have some of this evidence too."""
+        return 0
+
+    def usual(self) -> float:
+        """The feature's words are true only of higher values."""
+        return 0.0
+
+
+@dataclass(slots=True, eq=False)
+class Dot(Term):
+    """The dot product of the query's sparse vector and each target's row."""
+
+    query: SparseVector
+    rows: SparseMatrix
+    boosts: Floats | None = None  # a factor for each target
+
+    def score(self, targets: Ints) -> Floats:
+        products = self.rows.dot_rows(targets, self.query)
+        return products if self.boosts is None else products * lookup(self.boosts, targets, UNRATED)
+
+    def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
+        if not len(self.query):
+            return EMPTY
+        # The fewer targets are allowed, the more of the inverted index must be read for as many.
+        found = self.rows.T.sum_top_rows(self.query, effort / share)
+        return found if self.boosts is None else found.scaled(self.boosts, UNRATED)
+
+    def reach(self) -> SparseVector:
+        return self.rows.T.sum_rows(self.query)
+
+    def evidence(self, target: int) -> SparseVector:
+        row = self.rows.row(target)
+        return row.times(self.query.at(row.indices))
+
+    def sharing(self, images: Ints, evidence: Ints) -> int:
+        return int(np.count_nonzero(self.rows.dot_rows(images, SparseVector.of(evidence))))
+
+
+@dataclass(eq=False)
+class Vote(Term):
+    """Each entry of the query's vector votes for the targets in its row."""
+
+    query: SparseVector
+    rows: SparseMatrix
+
+    @cached_property
+    def _votes(self) -> SparseVector:
+        return self.rows.sum_rows(self.query)
+
+    def score(self, targets: Ints) -> Floats:
+        return self._votes.at(targets)
+
+    def reach(self) -> SparseVector:
+        return self._votes
+
+    def evidence(self, target: int) -> SparseVector:
+        return self.query.times(self.rows.dot_rows(self.query.indices, SparseVector.of([target])))
+
+
+@dataclass(slots=True, eq=False)
+class Direct(Term):
+    """The query's vector is over the targets themselves."""
+
+    scores: SparseVector
+
+    def score(self, targets: Ints) -> Floats:
+        return self.scores.at(targets)
+
+    def reach(self) -> SparseVector:
+        return self.scores
+
+
+@dataclass(slots=True, eq=False)
+class Latent(Term):
+    """The inner product of dense vectors."""
+
+    query: Floats
+    targets: Embeddings
+
+    def score(self, targets: Ints) -> Floats:
+        return self.targets.rows(targets) @ self.query
+
+    def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
+        return self.targets.search(self.query, allowed, share) if self.query.any() else EMPTY
+
+
+@dataclass(slots=True, eq=False)
+class Corrected(Dot):
+    """A dot product with a dense correction, which only scoring adds."""
+
+    correction: Term = Term()  # noqa: RUF009
+
+    def score(self, targets: Ints) -> Floats:
+        return Dot.score(self, targets) + self.correction.score(targets)
+
+
+@dataclass(slots=True, eq=False)
+class Static(Term):
+    """The same for every query."""
+
+    statistic: Statistic
+
+    def score(self, targets: Ints) -> Floats:
+        return lookup(self.statistic.values, targets)
+
+    def usual(self) -> float:
+        return self.statistic.notable
+
+
+@dataclass(slots=True, eq=False)
+class Computed(Term):
+    """Any function of the targets. It retrieves none."""
+
+    function: Callable[[Ints], Floats]
+
+    def score(self, targets: Ints) -> Floats:
+        return self.function(targets)

@@ -1,0 +1,1 @@
+"""What every method shares: questions, filters, scores, top-k selection and answers."""

@@ -1,0 +1,113 @@
+"""Which vertices a query may return: the filters, and what its user has seen or turned away."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from graph.errors import InputError
+from graph.model import Kind, Relation
+from graph.sphere import metres, unit_vectors
+from ranking.data.arrays import Floats, Ints, Mask, mask_of
+from ranking.data.history import History
+from ranking.data.query import Query, Task
+from ranking.data.state import State
+from ranking.data.vectors import SparseVector
+from ranking.lists.questions import find
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Conditions on the results that are the same for every query."""
+
+    among: Collection[str] | None = None
+    exclude: Collection[str] = ()
+    with_tag: Collection[str] = ()
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def mask(self, state: State, kind: Kind) -> Mask:
+        if kind is not Kind.IMAGE and (self.with_tag or self.since or self.until):
+            raise InputError(f"`with_tag=`, `since=` and `until=` filter images, not {kind}s.")
+        vertices = state.vertices(kind)
+        mask = ~mask_of(len(vertices), vertices.numbers(self.exclude))
+        if self.among is not None:
+            mask &= mask_of(len(mask), vertices.numbers(self.among))
+        if self.since or self.until:
+            in_time = pl.col("taken").is_between(
+                self.since or datetime.min, self.until or datetime.max
+            )
+            mask &= vertices.column(in_time.fill_null(False))
+        for tag in self.with_tag:
+            mask &= mask_of(len(mask), state.items.tags.T.row(find(state, Kind.TAG, tag)).indices)
+        return mask
+
+
+def centres(state: State, query: Query) -> Floats:
+    """Where a query is, as unit vectors: its points, else its places, else its images."""
+    if query.points:
+        return unit_vectors(*np.array(query.points).T)
+    for kind in (Kind.PLACE, Kind.IMAGE):
+        known = state.vertices(kind).positions[list(query.of(kind))]
+        if len(known := known[~np.isnan(known[:, 0])]):
+            return known
+    raise InputError("`within=` needs `near=`, or a `place=` or `image=` that has a position.")
+
+
+def nearby(state: State, kind: Kind, query: Query, km: float) -> Mask:
+    if kind not in (Kind.IMAGE, Kind.PLACE):
+        raise InputError(f"`within=` filters images and places, not {kind}s.")
+    positions = state.vertices(kind).positions
+    close = [metres(positions, centre) <= km * 1000 for centre in centres(state, query)]
+    return np.asarray(np.any(close, axis=0))
+
+
+def seen(task: Task, query: Query, history: History) -> list[Ints]:
+    """What the query's user already has, and the query's own vertices."""
+    own = np.array(query.of(task.target), np.int64)
+    match task.target:
+        case Kind.TAG:
+            return [given_tags(history.state, query)]
+        case Kind.IMAGE:
+            favorites = history.links(Relation.FAVORITE, Kind.IMAGE)
+            known = (favorites, history.uploads, history.tagged, history.views)
+            return [own, *(images.indices for images in known)]
+        case Kind.USER:  # where nobody has friends, following is the community's friendship
+            has_friends = history.state.graph.sizes[Relation.FRIENDSHIP] or len(history.friends)
+            return [own, (history.friends if has_friends else history.follows).indices]
+        case Kind.GROUP:
+            return [history.groups.indices]
+        case Kind.PLACE:  # where a photo was taken may well be a place that the user knows
+            if query.of(Kind.IMAGE):
+                return []
+            return [history.visits.indices, history.links(Relation.LOCATION, Kind.PLACE).indices]
+
+
+def unwanted(kind: Kind, history: History) -> list[Ints]:
+    """What is never returned to these users: their dislikes, and whoever is blocked either way."""
+    if kind is Kind.USER:
+        return [history.users, history.blocked]
+    if kind is not Kind.IMAGE:
+        return []
+    if not len(history.blocked):
+        return [history.dislikes.indices]
+    theirs = history.state.items.owners.T.sum_rows(SparseVector.of(history.blocked))
+    return [history.dislikes.indices, theirs.indices]
+
+
+def nameable(kind: Kind, numbers: Ints, history: History) -> Mask:
+    """Which of these vertices an explanation for these users may name."""
+    mask = history.state.vertices(kind).visible[numbers]
+    if kind in (Kind.USER, Kind.IMAGE) and len(history.blocked):
+        people = numbers if kind is Kind.USER else history.state.items.owner_of[numbers]
+        mask &= ~np.isin(people, history.blocked)
+    return mask
+
+
+def given_tags(state: State, query: Query) -> Ints:
+    """The tags that the query's user, or without one anyone, gave its images."""
+    users, images = query.of(Kind.USER), () if query.stranger else query.of(Kind.IMAGE)
+    taggings = (tagging for image in images for tagging in state.overlay.links.taggings_of(image))
+    return np.array([tag for user, _, tag in taggings if not users or user in users], np.int64)

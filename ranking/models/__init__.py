@@ -1,0 +1,1 @@
+"""The learning algorithms. Each takes arrays and gives arrays, and knows nothing of ids."""

@@ -1,0 +1,59 @@
+"""The reranker: a linear model and one hidden layer of ReLUs, over transforms of the features.
+
+Its score is exactly the sum of one contribution for each feature, which explanations rest on.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ranking.data.arrays import Floats
+
+TRANSFORMS = 4  # of each feature
+ROOT, LOG = 0, 2  # two of their positions
+
+
+def transforms(values: Floats, peaks: Floats, scales: Floats) -> Floats:
+    """Each feature relative to the query's best, and on its own. All vanish with the feature."""
+    relative = values / np.maximum(peaks, 1e-30)
+    return np.concatenate([np.sqrt(relative), relative, np.log1p(values / scales), values > 0])
+
+
+@dataclass(frozen=True, eq=False)
+class Reranker:
+    """`values` are features by candidates. `experience` goes from 0, with no history, towards 1."""
+
+    scales: Floats  # a typical value of each feature
+    linear_weights: Floats  # for each transform of each feature
+    hidden_weights: Floats  # hidden units by those transforms
+    hidden_biases: Floats  # hidden units by two: a constant, and a weight for experience
+    output_weights: Floats  # for each hidden unit
+
+    @classmethod
+    def linear(cls, scales: Floats, weights: Floats) -> Self:
+        none = np.zeros((0, len(weights)), np.float32)
+        return cls(scales, weights, none, none[:, :2], none[:, 0])
+
+    def score(self, values: Floats, experience: float) -> Floats:
+        inputs, _, activations = self._forward(values, experience)
+        return np.asarray(self.linear_weights @ inputs + self.output_weights @ activations)
+
+    def contributions(self, values: Floats, experience: float) -> Floats:
+        """What each feature adds to each candidate's score, in the shape of `values`.
+
+        A hidden unit's output is shared among its inputs in proportion to what they give it.
+        """
+        inputs, given, activations = self._forward(values, experience)
+        gains = activations / np.where(given == 0, np.float32(1), given)
+        weights = (self.hidden_weights.T * self.output_weights) @ gains
+        weights += self.linear_weights[:, None]
+        return np.asarray((weights * inputs).reshape(TRANSFORMS, *values.shape).sum(axis=0))
+
+    def _forward(self, values: Floats, experience: float) -> tuple[Floats, Floats, Floats]:
+        """The inputs, what they give each hidden unit, and its output above that for no input."""
+        peaks = values.max(axis=1, keepdims=True, initial=0)
+        inputs = transforms(values, peaks, self.scales[:, None])
+        bias = self.hidden_biases[:, :1] + self.hidden_biases[:, 1:] * experience
+        given = self.hidden_weights @ inputs
+        return inputs, given, np.maximum(given + bias, 0) - np.maximum(bias, 0)

@@ -1,0 +1,116 @@
+"""Which images a search may return, and in which tiers. Taste orders images only within a tier."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from propcache.api import cached_property
+
+from graph.model import Kind
+from ranking.data.arrays import Floats, Ints, lookup
+from ranking.data.state import State
+from ranking.data.vectors import SparseVector
+from ranking.lists.scores import Request, Scores
+from ranking.search.matching import match
+
+USUAL = 0.05  # the share of a word's images that makes a tag usual with it
+RELATED_TIER = 1  # an image that carries n of the words is in tier n + 1; tier 0 is never returned
+FILTERED_OUT = "Some images match, but the filters leave none of them."
+
+
+class Retrieval:
+    """What some words find, whoever asks."""
+
+    def __init__(self, state: State, words: str) -> None:
+        self.state, self.match = state, match(state, words)
+
+    @property
+    def top_tier(self) -> int:
+        return len(self.match.words) + RELATED_TIER
+
+    @property
+    def is_open(self) -> bool:
+        """Whether related images compete with those that carry the words.
+
+        Where a crowd tags, what one person calls `indie` the next has called `indie rock`.
+        """
+        return self.match.is_phrase and self.state.base.tags.by_a_crowd
+
+    @cached_property
+    def plain(self) -> SparseVector:
+        """The images that carry a word, by relevance. Favorites and fewer other tags help a bit."""
+        base, images = self.state.base, self.match.images
+        liked = lookup(base.statistics.popularity(Kind.IMAGE).values, images)
+        appeal = (1 + liked) / (1 + lookup(base.tags.per_image, images))
+        return self.match.relevance.times(appeal**0.1)
+
+    @cached_property
+    def usual_tags(self) -> Ints:
+        """The tags that a fair share of the images with the words have, more than others do."""
+        images = self.match.relevance.binary()
+        counts = self.state.items.tags.sum_rows(images)
+        shares = lookup(self.state.base.tags.shares, counts.indices)
+        return counts.where(counts.values > np.maximum(shares, USUAL) * len(images)).indices
+
+    @cached_property
+    def related_tags(self) -> SparseVector:
+        """The tags close to the search's own, with their squared correlation."""
+        eligible, statistics = self.state.vertices(Kind.TAG).eligible, self.state.base.tags
+        own = self.match.tags[eligible[self.match.tags]].tolist()
+        related = SparseVector.merged([statistics.closest(tag) ** 2 for tag in own], np.add)
+        return related.where(eligible[related.indices])
+
+    @cached_property
+    def related(self) -> SparseVector:
+        """The images with related tags, and how much of each image those tags are."""
+        return self.state.items.tfidf.T.sum_rows(self.related_tags)
+
+    def tiers_by_words(self) -> Ints:
+        """A tier for each image: only those that carry a word, and the more words the higher."""
+        tiers = np.zeros(len(self.state.vertices(Kind.IMAGE)), np.int8)
+        tiers[self.match.images] = np.bitwise_count(self.match.carries) + RELATED_TIER
+        return tiers
+
+    def tiers_with_related(self) -> Ints:
+        tiers, images = self.tiers_by_words(), self.related.indices
+        tiers[images] = np.maximum(tiers[images], self.top_tier if self.is_open else RELATED_TIER)
+        return tiers
+
+
+def tiered(
+    request: Request, found: Retrieval, tiers: Ints, order: Callable[[Request], Scores]
+) -> Scores:
+    """Let `order` score the images of the tiers that the list needs.
+
+    The lowest tier in use supplies only the images that are lacking, so the cap on an owner's
+    images cannot trade an image that matches for one that matches less.
+    """
+    tiers = tiers * request.allowed
+    if not tiers.any():  # so that a misspelling needs no model
+        nothing = np.empty(0, np.int64)
+        return Scores(nothing, np.empty(0), lambda _: [], note=found.match.note or FILTERED_OUT)
+    scores = order(replace(request, allowed=tiers >= _lowest(tiers, request.k)))
+    assert scores.numbers is not None
+    numbers, values = _in_tiers(scores.numbers, scores.values, tiers, request.k)
+    note = found.match.note or scores.note
+    return replace(scores, numbers=numbers, values=values, note=note, tiers=tiers.take)
+
+
+def _lowest(tiers: Ints, k: int) -> int:
+    """The highest tier that makes k images with those above it."""
+    tier = max(int(tiers.max(initial=0)), 1)
+    while tier > 1 and np.count_nonzero(tiers >= tier) < k:
+        tier -= 1
+    return tier
+
+
+def _in_tiers(images: Ints, values: Floats, tiers: Ints, k: int) -> tuple[Ints, Floats]:
+    """Where a list spans tiers, a score's whole part is the tier and its fraction the order."""
+    own = tiers[images]
+    if not len(images) or own.min() == own.max():
+        return images, values
+    lowest = np.flatnonzero(own == own.min())
+    lacking = max(k - (len(images) - len(lowest)), 1)
+    kept = own > own.min()
+    kept[lowest[np.argsort(-values[lowest], kind="stable")[:lacking]]] = True
+    return images[kept], (own - own.min() + 0.9 * values / values.max())[kept]

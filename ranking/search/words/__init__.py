@@ -1,1 +1,0 @@
-"""From the words of a search to the images that it may return, before any taste."""

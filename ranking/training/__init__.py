@@ -1,0 +1,1 @@
+"""Training: from a hypergraph to the artifacts that models are loaded from."""

@@ -1,0 +1,96 @@
+"""Training examples for a reranker: a part of the collection is hidden, and asked for back."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from graph.progress import step
+from ranking.blend.candidates import generate_candidates
+from ranking.blend.features import FeatureSet, QueryContext, feature_values
+from ranking.data.arrays import Floats, Ints, Mask, row
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.query import Query
+from ranking.data.state import State
+from ranking.engine import Ranker
+from ranking.models.reranker import Reranker
+from ranking.models.reranker_fit import Examples, fit_reranker
+from ranking.splits import Split
+from ranking.training.provider import ModelProvider
+
+QUERIES = 1_500, 5_000  # the least and the most that are asked
+WORK = 2e9  # queries times hyperedges: each query costs more in a larger collection
+FOLDS = 4  # a small collection is hidden in several ways
+FEWEST = 40  # queries whose answer is among their candidates; with fewer there is no fit
+NEGATIVES = 48  # wrong candidates that stand for all of a query's
+
+Provide = Callable[[Hypergraph], ModelProvider]  # the models of a fold, trained on that fold
+
+
+def train_reranker(
+    graph: Hypergraph, features: FeatureSet, provide: Provide, seed: int
+) -> Reranker | None:
+    """The reranker that best finds what the set's split hides, or None if there is too little."""
+    wanted = int(np.clip(WORK / (graph.hyperedges.height + 1), *QUERIES))
+    random, asked = np.random.default_rng(seed), 0
+    parts: list[Examples] = []
+    assert features.split
+    with step(f"Fitting the blend for {features.title}", wanted) as advance:
+        for _ in range(FOLDS):
+            fold = int(random.integers(2**31))
+            split = features.split(graph, fold).sample(wanted - asked, fold)
+            if len(split) < FEWEST / FOLDS:
+                break
+            for examples in _examples(provide(split.train), features, split, random):
+                parts += [examples._replace(query=examples.query + len(parts))] if examples else []
+                advance(1)
+            asked += len(split)
+            del split
+            if asked > 0.7 * wanted:  # too few more to be worth another fold's models
+                break
+        if len(parts) < FEWEST:
+            return None
+        return fit_reranker(
+            Examples(*map(np.hstack, zip(*parts, strict=True))), features.priors, seed
+        )
+
+
+def _examples(
+    models: ModelProvider, features: FeatureSet, split: Split, random: np.random.Generator
+) -> Iterator[Examples | None]:
+    """For each query its right candidates, and a sample of negatives that favours the hard ones."""
+    ranker = Ranker(split.task, selection=split.selection())
+    for i, query in enumerate(split.queries):
+        measured = models.run(partial(_measure, ranker, features, query, row(split.truth, i)[0]))
+        yield measured and _sampled(*measured, random)
+
+
+def _measure(
+    ranker: Ranker, features: FeatureSet, query: Query, answers: Ints, state: State
+) -> tuple[Mask, Floats, float] | None:
+    """Which candidates are right, their features and the query's experience, if any is right."""
+    request = ranker.request(state, query)
+    context = QueryContext(request)
+    terms = [feature.term(context) for feature in features.features]
+    allowed = request.allowed & features.gate(context) if features.gate else request.allowed
+    candidates = generate_candidates(request, features.features, terms, allowed)
+    if not (right := np.isin(candidates, answers)).any():
+        return None
+    return right, feature_values(terms, candidates), features.experience(context)
+
+
+def _sampled(
+    right: Mask, values: Floats, experience: float, random: np.random.Generator
+) -> Examples:
+    peaks = values.max(axis=1, keepdims=True)
+    hardness = (values / np.maximum(peaks, 1e-30)).sum(axis=0) ** 2
+    chance = np.where(right, 1, np.minimum(NEGATIVES * hardness / max(hardness.sum(), 1e-30), 1))
+    taken = np.flatnonzero(random.random(len(chance)) < chance)
+    return Examples(
+        query=np.zeros(len(taken), np.int64),
+        values=values[:, taken],
+        peaks=peaks.repeat(len(taken), axis=1),
+        experience=np.full(len(taken), experience, np.float32),
+        chance=chance[taken],
+        right=right[taken],
+    )

@@ -1,0 +1,136 @@
+"""Trains a model of the user-image-tag tensor, and with it each user's topics."""
+
+import numpy as np
+
+from graph.artifacts import Artifact
+from graph.model import SOCIAL, Kind, Relation
+from ranking.data.arrays import Floats, Ints, Sparse, pair_keys, row_numbers, sparse
+from ranking.data.base import Base
+from ranking.data.hypergraph import Hypergraph, Taggings
+from ranking.data.id_tables import ids_table
+from ranking.data.weighting import binary, inverse, keep, scaled, top_per_row, with_values
+from ranking.models.hosvd import hosvd
+from ranking.models.plsa import plsa, topic_counts
+from ranking.models.rmtf import rmtf
+from ranking.models.tucker import MODES, NOISE, Cells, Shape, Tucker, posts_of
+from ranking.search.tensor_model import HOSVD, TensorSpec
+from ranking.search.topics import carried, digests, documents_of
+from ranking.training.provider import TrainingOptions
+
+RELATED = 3  # tags tied to each tag
+PLAUSIBLE = 12  # tags of an image that the tensor chooses among
+PREDICTED = 5  # tags that it adds to a document
+PREDICTED_WEIGHT = 0.5  # of the best of them, beside a given tag
+FAINT = 0.02  # a topic or a word with less probability is not kept
+
+
+def train_tensor(spec: TensorSpec, base: Base, options: TrainingOptions) -> Artifact:
+    graph = base.graph
+    cells, shape = tensor(graph)
+    every = np.arange(shape[2])
+    related = base.tags.related(every, RELATED)
+    trained = [
+        np.bincount(numbers, minlength=size) > 0 for numbers, size in zip(cells, shape, strict=True)
+    ]
+    if spec == HOSVD:
+        model = hosvd(cells, shape, options.ranks, options.energy, options.seed)
+        anyone = [factor.sum(axis=0) for factor in model.factors]
+    else:
+        ties = _ties(graph, shape, related)
+        model = rmtf(cells, shape, ties, related, options.seed)
+        anyone = [
+            own @ factor / max(own.sum(), 1)
+            for own, factor in zip(trained, model.factors, strict=True)
+        ]
+        for own, hyperedges in zip(trained, ties, strict=True):
+            own[hyperedges.indices] = True
+    artifact = {"core": model.core, **_topics(base, model, related, options.seed)}
+    for kind, factor, own, vector in zip(MODES, model.factors, trained, anyone, strict=True):
+        numbers = np.flatnonzero(own[: graph.count(kind)])
+        artifact[kind.value] = ids_table(graph, kind, numbers, vector=factor[numbers])
+        artifact[f"any_{kind}"] = vector.astype(np.float32)
+    return artifact | {
+        "ranks": np.array(options.ranks or ()),
+        "energy": np.array(options.energy or ()),
+    }
+
+
+def _common_taggings(graph: Hypergraph) -> Taggings:
+    is_common = graph.eligible(Kind.TAG)[graph.taggings.tag]
+    return Taggings(*(column[is_common] for column in graph.taggings))
+
+
+def tensor(graph: Hypergraph) -> tuple[Cells, Shape]:
+    """The cells of Y that are 1. Unknown taggers share one more user, who comes last."""
+    users, images, tags = _common_taggings(graph)
+    nobody = graph.count(Kind.USER)
+    shape = (nobody + 1, graph.count(Kind.IMAGE), graph.count(Kind.TAG))
+    users, images, given = posts_of((np.where(users < 0, nobody, users), images, tags), shape)
+    post = row_numbers(given)
+    return (users[post], images[post], given.indices), shape
+
+
+def documents(base: Base, model: Tucker, related: Sparse) -> tuple[Ints, Sparse]:
+    """A document for each image that a user owns, tagged or favoured: its user, and its words.
+
+    The words are the tags given and predicted, weighted by rarity so that a tag which is on
+    everything does not head every topic.
+    """
+    graph, cared, cells = base.graph, documents_of(base), _common_taggings(base.graph)
+    users, images = row_numbers(cared), cared.indices
+    signed = cells.user >= 0
+    posts = pair_keys(cells.user[signed], cells.image[signed])
+    document = np.searchsorted(pair_keys(users, images), posts)
+    given = binary(sparse(document, cells.tag[signed], (len(users), graph.count(Kind.TAG))))
+
+    # Scoring every tag for every document would cost their product, for tags far from the image.
+    counts = base.items.tag_counts.csr
+    own = top_per_row(keep(counts, graph.eligible(Kind.TAG)[counts.indices]), PLAUSIBLE)
+    plausible = top_per_row(own + own @ related, PLAUSIBLE)[images]
+    values = model.of_posts(users, images, plausible)
+    # Where the tensor predicts nothing, the image's own most given tags stand in.
+    predicted = with_values(plausible, values * (values > NOISE) + NOISE * plausible.data)
+    predicted = top_per_row(predicted, PREDICTED)
+    peaks = np.zeros(len(users), np.float32)
+    np.maximum.at(peaks, row_numbers(predicted), predicted.data)
+    words = given.maximum(scaled(predicted, rows=PREDICTED_WEIGHT * inverse(peaks)))
+    has_words = np.diff(words.indptr) > 0
+    return users[has_words], scaled(
+        words[has_words], columns=base.items.idf(base.items.tag_frequencies)
+    )
+
+
+def _topics(base: Base, model: Tucker, related: Sparse, seed: int) -> Artifact:
+    """Every user's topics, heaviest first. Their words are positions in the vocabulary."""
+    graph = base.graph
+    users, words = documents(base, model, related)
+    bounds = np.searchsorted(users, np.arange(graph.count(Kind.USER) + 1))
+    fit = plsa(words, bounds, topic_counts(np.diff(bounds)), seed=seed)
+    user, topic = np.nonzero(fit.weights >= FAINT)
+    order = np.lexsort((-fit.weights[user, topic], user))
+    user, topic = user[order], topic[order]
+    probabilities: Floats = fit.probabilities[user, topic]
+    probabilities = probabilities * (probabilities >= FAINT * probabilities[:, :1])
+    cared, tags = documents_of(base), fit.words[user, topic]
+    topics = ids_table(
+        graph,
+        Kind.USER,
+        user,
+        weight=fit.weights[user, topic],
+        words=tags,
+        probabilities=probabilities,
+        carried=carried(base, cared, user, tags) & (probabilities > 0),
+        digest=digests(base, cared)[user],
+    )
+    vocabulary = ids_table(graph, Kind.TAG, np.arange(graph.count(Kind.TAG)))
+    return {"topics": topics, "vocabulary": vocabulary}
+
+
+def _ties(graph: Hypergraph, shape: Shape, related: Sparse) -> tuple[Sparse, Sparse, Sparse]:
+    """Hyperedges over each mode: friends and groups, look-alikes, and tags that go together."""
+    users = graph.members[graph.of_kind(*SOCIAL)][:, graph.span(Kind.USER)]
+    users.resize(users.shape[0], shape[0])
+    images = graph.members[graph.of_kind(Relation.SIMILARITY)][:, graph.span(Kind.IMAGE)]
+    pairs = np.arange(related.nnz)
+    ends = np.concatenate([row_numbers(related), related.indices])
+    return users, images, sparse(np.tile(pairs, 2), ends, (len(pairs), shape[2]))

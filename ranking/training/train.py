@@ -1,0 +1,80 @@
+"""Makes the artifact of any model from a state."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from graph.artifacts import Artifact
+from graph.model import SOCIAL, Relation
+from graph.threads import one_blas_thread
+from ranking.blend.features import FeatureSet
+from ranking.blend.latent_factors import COARSE, FINE, SPECTRAL, AlsSpec, SpectralSpec
+from ranking.blend.method import FEATURE_SETS
+from ranking.blend.tasks import search
+from ranking.data.base import Base
+from ranking.data.hypergraph import Hypergraph
+from ranking.data.models import ModelSpec, PreparedSpec
+from ranking.data.primitives import use_compiled
+from ranking.data.query import Task
+from ranking.data.state import State
+from ranking.search.tensor_model import HOSVD, RMTF, TensorSpec
+from ranking.training.examples import train_reranker
+from ranking.training.factors import train_als, train_spectral
+from ranking.training.provider import ModelProvider, TrainingOptions, prepare
+from ranking.training.staleness import outline
+from ranking.training.tensors import train_tensor
+
+
+def train(spec: ModelSpec[Any], state: State, options: TrainingOptions) -> Artifact:
+    """It reads the base alone, and records an outline of it, which tells when it is stale."""
+    if isinstance(spec, PreparedSpec):
+        return prepare(spec, state)
+    use_compiled()
+    with one_blas_thread():
+        return {**_fit(spec, state, options), **outline(state.base)}
+
+
+def in_memory(
+    graph: Hypergraph,
+    options: TrainingOptions | None = None,
+    known: Mapping[str | None, Artifact | None] | None = None,
+) -> ModelProvider:
+    """A provider that stores nothing. It trains at first need what is not `known` by its name."""
+
+    def source(spec: ModelSpec[Any], state: State) -> Artifact:
+        return (known or {}).get(spec.name) or train(spec, state, options or TrainingOptions())
+
+    use_compiled()
+    return ModelProvider(State.of(graph), source)
+
+
+def learnable(base: Base) -> list[ModelSpec[Any]]:
+    """Every model that the collection may have the data for."""
+    sizes, specs = base.graph.sizes, list[ModelSpec[Any]]()
+    if any(sizes[relation] for relation in (base.graph.liking, *SOCIAL)):
+        specs += [SPECTRAL, FINE, COARSE]
+    sets = (each for task in FEATURE_SETS if task is not Task.SEARCH for each in FEATURE_SETS[task])
+    specs += [each for each in sets if each.split]
+    if sizes[Relation.TAGGING]:
+        specs += [HOSVD, RMTF, search.CROWD if base.tags.by_a_crowd else search.OWNERS]
+    return specs
+
+
+def _fit(spec: ModelSpec[Any], state: State, options: TrainingOptions) -> Artifact:
+    match spec:
+        case SpectralSpec():
+            return train_spectral(spec, state.base, options.seed)
+        case AlsSpec():
+            return train_als(spec, state.base, options.seed)
+        case TensorSpec():
+            return train_tensor(spec, state.base, options)
+        case FeatureSet():
+            provide = partial(in_memory, options=TrainingOptions(seed=options.seed))
+            reranker = train_reranker(state.graph, spec, provide, options.seed)
+            return {
+                "features": np.array(spec.feature_names),
+                **(vars(reranker) if reranker else {}),
+            }
+    raise TypeError(f"Nothing trains a {type(spec).__name__}.")
