@@ -36,23 +36,23 @@ from functools import cache, partial
 
 import numpy as np
 import polars as pl
+from benchhits import generated
+from benchhits.harness import DATA, ROOT, Page, verdict
+from benchhits.peers.contests import CONTESTS, FEW, MEASURES
+from benchhits.peers.running import peer_hits, remembered, tune
 
-from benchmarks import generated
-from benchmarks.harness import DATA, ROOT, Page, verdict
-from benchmarks.peers.contests import CONTESTS, FEW, MEASURES
-from benchmarks.peers.running import marks_of, remembered, tune
 from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
-from ranking.engine import Ranker
+from ranking.data.hypergraph import Hypergraph
 from ranking.evaluation import evaluate
 from ranking.evaluation.metrics import estimate, resampled_means
 from ranking.evaluation.plots import curves
 from ranking.evaluation.report import CUTS
+from ranking.methods import method_named
 from ranking.splits.hiding import without_images
-from ranking.data.hypergraph import Hypergraph
-from ranking.scoring import Context
+from ranking.training.train import in_memory
 
 SEEDS = (0, 1, 2)
 VALIDATION_SEED = 100
@@ -70,13 +70,15 @@ def our_source():
     return [path.read_bytes() for path in sorted(ROOT.glob("ranking/**/*.py"))]
 
 
-def our_marks(methods, split, depth):
-    context, marks = Context(split.train), {}
+def our_hits(methods, split, depth):
+    models = in_memory(split.train)
     data = [table.hash_rows().sum() for table in (split.train.vertices, split.train.hyperedges)]
-    for method in methods:
-        ranker = partial(Ranker, context, split.task, method)
-        marks[method] = remembered(split, [], depth, (our_source(), data, method), ranker)
-    return marks
+
+    def hits(name):
+        method = method_named(name, split.task)
+        return remembered(split, [], depth, (our_source(), data, name), lambda: (models, method))
+
+    return {name: hits(name) for name in methods}
 
 
 def play(contest, graph, options):
@@ -86,16 +88,16 @@ def play(contest, graph, options):
     validation = validation.sample(contest.queries)
     tuned = [(peer, tune(peer, validation, depth, contest.quality)) for peer in contest.peers]
     tests = (contest.hide(graph, seed).sample(contest.queries) for seed in SEEDS)
-    marks, few = [], []
+    hits, few = [], []
     for split in [validation] if options.validation else tests:
-        theirs = {peer.name: marks_of(peer, best, split, depth) for peer, best in tuned}
-        marks.append(theirs | our_marks(methods, split, depth))
+        theirs = {peer.name: peer_hits(peer, best, split, depth) for peer, best in tuned}
+        hits.append(theirs | our_hits(methods, split, depth))
         if contest.few:
             kept = split.train.links(Relation.FAVORITE, Kind.USER, Kind.IMAGE)
             few.append(np.diff(kept.indptr)[split.asked[Kind.USER]] <= FEW)
     summary, details = [], []
     for measure in contest.measures:
-        scores = [{name: MEASURES[measure](of) for name, of in each.items()} for each in marks]
+        scores = [{name: MEASURES[measure](of) for name, of in each.items()} for each in hits]
         summary += ratios(contest, measure, scores)
         for peer, best in tuned:
             chosen = ", ".join(f"{name} {value}" for name, value in best.items())
@@ -159,7 +161,7 @@ def paper(page, graph, seeds):
 
 def arguments():
     parser = argparse.ArgumentParser(
-        description="Marks are cached. A run of all tasks reuses them, and writes the page."
+        description="Hits are cached. A run of all tasks reuses them, and writes the page."
     )
     parser.add_argument("tasks", nargs="*", metavar="TASK", help=", ".join([*CONTESTS, "paper"]))
     parser.add_argument("--peers", action="store_true", help="run only the peers")
@@ -194,7 +196,7 @@ def main():
         )
         if not (options.tasks or options.validation or options.quick):
             page.write()
-            (ROOT / "docs" / "benchmarks" / "accuracy.svg").write_text(figure, encoding="utf-8")
+            (ROOT / "docs" / "benchhits" / "accuracy.svg").write_text(figure, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ and 6 over the full size, so it is also given for one pass.
 
 **One search** is the mean over random taggings, asked as (user, tag), one at a time, after a first
 search has loaded the models. No word is asked twice. Busy users and common words come up as often
-as they tag and are given. The blend's weights do not affect its time, and come from the tenth.
+as they tag and are given. The blend's reranker does not affect its time, and comes from the tenth.
 """
 
 import json
@@ -27,7 +27,6 @@ import tempfile
 import time
 import warnings
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -42,17 +41,21 @@ from graph.progress import shown_on
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
-from ranking.blend.method import fitted
-from ranking.blend.models import kept
-from ranking.engine import Ranker
+from ranking.blend.tasks.search import CROWD
 from ranking.data.hypergraph import Hypergraph
-from ranking.scoring import Context, Query, Task
-from ranking.search import recipes
-from ranking.search.models import model
-from ranking.search.offline import plsa, training
+from ranking.data.primitives import use_compiled
+from ranking.data.query import Query, Task
+from ranking.data.state import State
+from ranking.engine import Ranker
+from ranking.methods import method_named
+from ranking.models import plsa
 from ranking.models.hosvd import hosvd
-from ranking.search.words.tags import tags_of
-from ranking.lists.selection import Selection
+from ranking.models.tucker import MODES, Tucker
+from ranking.search.tensor_model import RMTF, TensorSpec
+from ranking.training import tensors
+from ranking.training.provider import TrainingOptions
+from ranking.training.train import in_memory
+from ranking.training.train import train as train_model
 
 RANKS = (32, 32, 32)
 SHAPES = [(50, 400, 200), (200, 1000, 400), (300, 1500, 500)]
@@ -63,12 +66,14 @@ def prepare(share, folder):
     ArtifactStore(folder).put(
         "graph", {"vertices": snapshot.vertices, "hyperedges": snapshot.hyperedges}
     )
-    return opened(folder)
+    return folder
 
 
 def opened(folder):
-    shelf = ArtifactStore(folder)
-    return Context(Hypergraph.of(Snapshot(**shelf.get("graph"))), shelf)
+    """The hypergraph in a folder, with the models that were trained there."""
+    store = ArtifactStore(folder)
+    known = {name: store.get(name) for name in store.names()}
+    return in_memory(Hypergraph.of(Snapshot(**known.pop("graph"))), known=known)
 
 
 def busiest(cells, shape):
@@ -83,7 +88,7 @@ def busiest(cells, shape):
 def beside_tensorly(page, graph, shapes):
     from tensorly.decomposition import tucker
 
-    every, _ = training.tensor(graph)
+    every, _ = tensors.tensor(graph)
     rows = []
     for shape in shapes:
         cells, dense = busiest(every, shape), np.zeros(shape, np.float32)
@@ -96,12 +101,14 @@ def beside_tensorly(page, graph, shapes):
     page.table(f"HOSVD at ranks {RANKS}", header, rows)
 
 
-def beside_nmf(page, context, sample):
+def beside_nmf(page, models, sample):
     from sklearn.decomposition import NMF
 
-    graph = context.graph
-    related = tags_of(graph).related(np.arange(graph.count(Kind.TAG)), training.RELATED)
-    users, words = training.documents(graph, model(context).tucker, related)
+    base, graph = models.state.base, models.state.graph
+    related = base.tags.related(np.arange(graph.count(Kind.TAG)), tensors.RELATED)
+    model = models.run(lambda state: state.models[RMTF])
+    factors = (model.factors[kind].dense() for kind in MODES)
+    users, words = tensors.documents(base, Tucker(model.artifact["core"], *factors), related)
     bounds = np.searchsorted(users, np.unique(np.append(users, graph.count(Kind.USER))))
     topics = plsa.topic_counts(np.diff(bounds))
     chosen = np.random.default_rng(0).permutation(len(topics))[:sample]
@@ -124,7 +131,9 @@ def beside_nmf(page, context, sample):
 
 def train(folder, method):
     """In a process of its own: train one method, and leave the seconds of each step in a file."""
-    context, steps = opened(Path(folder)), {}
+    store, steps = ArtifactStore(Path(folder)), {}
+    state = State.of(Hypergraph.of(Snapshot(**store.get("graph"))))
+    fit = partial(train_model, TensorSpec(method), state, TrainingOptions())
 
     @contextmanager
     def timed(title, total):
@@ -135,38 +144,38 @@ def train(folder, method):
             steps["RMTF, one pass"] = steps[name] / total
 
     with shown_on(timed):
-        steps["whole"] = seconds(lambda: model(context, method, force=True))
+        steps["whole"] = seconds(lambda: store.put(method, fit()))
     Path(folder, "steps.json").write_text(json.dumps(steps))
 
 
-def growth(page, contexts):
-    def trained(context, method):
-        folder = context.shelf.folder
+def growth(page, folders):
+    def trained(folder, method):
         _, memory = run(sys.executable, "-m", "benchmarks.search", "--train", folder, method)
         return json.loads((folder / "steps.json").read_text()), memory
 
-    trained(contexts[0], "rmtf")  # Numba compiles once for each installation
+    trained(folders[0], "rmtf")  # Numba compiles once for each installation
     rows = []
     for method in ("hosvd", "rmtf"):
-        (small, _), (large, memory) = (trained(context, method) for context in contexts)
+        (small, _), (large, memory) = (trained(folder, method) for folder in folders)
         for name in large:
             peak = verdict(memory, 4, at_most=True) if name == "whole" else ""
             ratio = verdict(large[name] / small[name], 13, at_most=True)
             rows.append([f"`{method}`", name, small[name], large[name], ratio, peak])
-    graph = contexts[1].graph
+    graph = opened(folders[1]).state.graph
     size = f"{graph.count(Kind.IMAGE):,} images and {len(graph.taggings.tag):,} taggings"
     header = ["method", "step", "a tenth, s", "full size, s", "growth", "peak memory, GB"]
     page.table(f"Training on {size}", header, rows)
 
 
-def one_search(page, tenth, context, count):
-    if weights := fitted(tenth, recipes.CROWD):
-        kept(context, "blend-search", lambda: vars(weights), force=True)
-    graph = context.graph
+def one_search(page, tenth, models, count):
+    use_compiled()
+    reranker = tenth.run(lambda state: state.models[CROWD])
+    models.state = models.state.with_model(CROWD, reranker)
+    graph = models.state.graph
     users, _, tags = graph.taggings
     drawn = np.random.default_rng(0).permutation(len(tags))[: 10 * count]
     drawn = drawn[np.sort(np.unique(tags[drawn], return_index=True)[1])[: count + 1]]
-    words = tags_of(graph).names(tags[drawn])
+    words = graph.table(Kind.TAG)["id"].gather(tags[drawn])
     first, *queries = (
         Query({Kind.USER: (user,)}, word)
         for user, word in zip(users[drawn].tolist(), words, strict=True)
@@ -176,9 +185,10 @@ def one_search(page, tenth, context, count):
     solve = np.mean([seconds(partial(baseline.solve, y)) for y in vectors])
     rows = []
     for method in ("blend", "rmtf", "hosvd", "plain"):
-        ranker = Ranker(replace(context, graph=replace(graph)), Task.SEARCH, method)
-        ranker.top([first], Selection())
-        times = np.array([seconds(partial(ranker.top, [query], Selection())) for query in queries])
+        ranker = Ranker(Task.SEARCH, method_named(method, Task.SEARCH))
+        jobs = [partial(ranker.rank, queries=[query]) for query in (first, *queries)]
+        models.run(jobs[0])
+        times = np.array([seconds(partial(models.run, job)) for job in jobs[1:]])
         share = verdict(times.mean() / solve, 0.1, at_most=True)
         rows.append(
             [f"`{method}`", *(1000 * f(times) for f in (np.mean, np.median, np.max)), share]
@@ -192,9 +202,10 @@ def main(quick):
     with tempfile.TemporaryDirectory() as folder:
         tenth, full = (prepare(part, Path(folder, str(part))) for part in (share / 10, share))
         growth(page, [tenth, full])
+        tenth, full = opened(tenth), opened(full)
         beside_nmf(page, full, sample=20 if quick else 1000)
         one_search(page, tenth, full, count=5 if quick else 100)
-    beside_tensorly(page, full.graph, SHAPES[:1] if quick else SHAPES)
+    beside_tensorly(page, full.state.graph, SHAPES[:1] if quick else SHAPES)
     if not quick:
         page.write()
 

@@ -2,7 +2,7 @@
 
 Each query is a user chosen at random. The baseline is `scipy.sparse.linalg.cg` at its default
 tolerance on the factored operator, a query at a time, on a sample of the queries. Hyperlens scores
-blocks of 128 on all cores. No time includes preparing the matrices, and the peers are handed their
+batches of 128 on all cores. No time includes preparing the matrices, and the peers are handed their
 query vectors. The error is the largest over the sample, relative to the best unseen image's score,
 against conjugate gradients run to 1e-12. QGSO solves another problem, so it has no error here.
 
@@ -28,13 +28,13 @@ from graph.model import Kind
 from graph.snapshot import Snapshot
 from loaders.merge import merge
 from loaders.sources import read
-from ranking import methods
-from ranking.engine import BLOCK
 from ranking.data.hypergraph import Hypergraph
-from ranking.scoring import Context, Query, Task
-from ranking.lists.selection import Selection
+from ranking.data.query import Query, Task
+from ranking.engine import BATCH, Ranker
+from ranking.methods import method_named
 from ranking.solvers.irh import THETA
 from ranking.solvers.laplacian import normalised
+from ranking.training.train import in_memory
 
 DAMPING = 1 / (1 + THETA)
 IMPORTS = "import neo4j, scipy.sparse, typer"
@@ -100,8 +100,13 @@ def users_of(graph, count):
 
 def compare(name, graph):
     """The rows of one collection, and the baseline's seconds for a query."""
-    queries = [Query({Kind.USER: (user,)}) for user in users_of(graph, BLOCK)]
-    allowed, images = Selection().allowed(graph, Task.IMAGES, queries), graph.span(Kind.IMAGE)
+    queries = [Query({Kind.USER: (user,)}) for user in users_of(graph, BATCH)]
+    models, ranker, images = in_memory(graph), Ranker(Task.IMAGES), graph.span(Kind.IMAGE)
+
+    def requests(state):
+        return [ranker.request(state, query) for query in queries]
+
+    allowed = np.array([request.allowed for request in requests(models.state)])
     baseline = Baseline(graph)
     vectors = [baseline.vector(query) for query in queries[:SAMPLE]]
     exact = np.array([baseline.solve(y, 1e-12)[images] for y in vectors]) * allowed[:SAMPLE]
@@ -119,9 +124,11 @@ def compare(name, graph):
     usual, wrong = peer(baseline.solve, SAMPLE, 2)
     rows = [[name, "SciPy CG", 1000 * usual, 1, wrong]]
     for method, target in (("irh", 20), ("qgso", 3)):
-        score = partial(methods.scorer(method, Context(graph), Task.IMAGES), queries, allowed, 10)
-        wrong = error(score().values[:SAMPLE]) if method == "irh" else ""
-        each = seconds(score, 3 if method == "irh" else 2) / BLOCK
+        score = method_named(method, Task.IMAGES).score
+        found = models.run(lambda state, score=score: list(score(requests(state))))
+        wrong = error(np.array([s.values for s in found[:SAMPLE]])) if method == "irh" else ""
+        ready = requests(models.state)
+        each = seconds(lambda s=score, r=ready: list(s(r)), 3 if method == "irh" else 2) / BATCH
         rows.append([name, method.upper(), 1000 * each, verdict(usual / each, target), wrong])
     for library, solve in page_ranks(baseline).items():
         each, wrong = peer(solve, 2, 1)

@@ -2,8 +2,8 @@
 
 Each side runs in a process of its own on flickr-social, with all cores. The clock starts with the
 hypergraph in memory and stops when every user has ten images; nothing is written back. The blend's
-time includes its taste models, hiding a part of the collection and fitting its weights. ALS is one
-fit of 15 iterations with the parameters that are best on a validation split (64 factors,
+time includes its latent factor models, hiding a part of the collection and fitting its reranker.
+ALS is one fit of 15 iterations with the parameters that are best on a validation split (64 factors,
 regularization 100, alpha 20), its search not counted, and its own `recommend`, which leaves out
 what a user has favoured. Memory is the peak of the whole process, reading the files included.
 """
@@ -11,6 +11,7 @@ what a user has favoured. Memory is the peak of the whole process, reading the f
 import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
@@ -21,19 +22,25 @@ from benchmarks.generated import nus_wide
 from benchmarks.harness import DATA, Page, seconds, verdict
 from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
+from graph.threads import one_blas_thread
 from loaders.merge import merge
 from loaders.sources import read
-from ranking.engine import Ranker
 from ranking.data.hypergraph import Hypergraph
-from ranking.scoring import Context, Query, Task
-from ranking.lists.selection import Selection
+from ranking.data.query import Query, Task
+from ranking.engine import BATCH, Ranker
+from ranking.training.train import in_memory
 
 
 def blend(graph):
-    ranker = Ranker(Context(graph), Task.IMAGES, "blend")
+    models, ranker = in_memory(graph), Ranker(Task.IMAGES)
     queries = [Query({Kind.USER: (user,)}) for user in range(graph.count(Kind.USER))]
-    training = seconds(lambda: ranker.top(queries[:1], Selection()))
-    return training, seconds(lambda: ranker.top(queries, Selection()))
+
+    def rank(some):
+        with one_blas_thread():
+            for start in range(0, len(some), BATCH):
+                models.run(partial(ranker.rank, queries=some[start : start + BATCH]))
+
+    return seconds(lambda: rank(queries[:1])), seconds(lambda: rank(queries))
 
 
 def als(graph):

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from distributed import Client
@@ -20,14 +21,15 @@ from distributed import Client
 from benchmarks import generated
 from benchmarks.harness import Page, seconds, verdict
 from graph.snapshot import Snapshot
+from hyperlens.api.distributed import map_batches
 from loaders.merge import merge
 from loaders.sources import read
-from ranking.cluster import map_blocks
-from ranking.engine import BLOCK, Ranker
 from ranking.data.hypergraph import Hypergraph
-from ranking.scoring import Context, Task
-from ranking.lists.selection import Selection
-from ranking.precompute import ListMaker, owners
+from ranking.data.query import Task
+from ranking.engine import BATCH, Ranker
+from ranking.methods import method_named
+from ranking.precompute import owners, with_lists
+from ranking.training.train import in_memory
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 PATIENCE = 60  # seconds
@@ -74,15 +76,16 @@ def _dask(*words):
 
 def main(quick):
     graph = Hypergraph.of(merge(Snapshot(), read([generated.million(0.02 if quick else 1.0)])))
-    maker = ListMaker(Ranker(Context(graph), Task.IMAGES, "irh"), Selection())
-    blocks = list(owners(graph).head(6144).iter_slices(BLOCK))
-    maker(blocks[0])  # compiles the kernels, if this is their first use
+    ranker = Ranker(Task.IMAGES, method_named("irh", Task.IMAGES))
+    batches = list(owners(graph).head(6144).iter_slices(BATCH))
+    # This compiles the kernels, if it is their first use.
+    in_memory(graph).run(partial(with_lists, ranker, batches[0]))
 
     def timed(count):
         with scheduler() as (address, _), ExitStack() as workers:
             for _ in range(count):
                 workers.enter_context(worker(address))
-            return seconds(lambda: list(map_blocks(address, maker, blocks)))
+            return seconds(lambda: list(map_batches(address, graph, {}, ranker, batches)))
 
     one, two = timed(1), timed(2)
     page = Page("workers", __doc__)

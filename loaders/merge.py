@@ -110,7 +110,7 @@ def derive(old: Snapshot, new: Snapshot, placed: pl.DataFrame | None = None) -> 
     """Bring the geoclusters and the spelling merges of `new` up to date."""
     cuts = [(s.settings.place_size, s.settings.places) for s in (old, new)]
     with step("Finding places"):
-        new = update_geoclusters(new, placed, afresh=old.unfinished or cuts[0] != cuts[1])
+        new = update_geoclusters(new, placed, old.unfinished or cuts[0] != cuts[1], before=old)
         if old.unfinished or not _same(old, new):
             new = name_geoclusters(new)
     with step("Merging spellings"):

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from benchhits.peers import favorites, friends, photos, tags
+from benchhits.peers.running import Peer
 
-from benchmarks.peers import favorites, friends, photos, tags
-from benchmarks.peers.running import Peer
 from ranking.splits import PROTOCOLS
 
 FEW = 3  # favorites
 MEASURES = {
-    "NDCG@10": lambda marks: marks.ndcg(10),
-    "NDCG@100": lambda marks: marks.ndcg(100),
-    "F1@5": lambda marks: marks.f1()[:, 4],
-    "hits@1": lambda marks: marks.precision()[:, 0],
+    "NDCG@10": lambda hits: hits.ndcg(10),
+    "NDCG@100": lambda hits: hits.ndcg(100),
+    "F1@5": lambda hits: hits.f1()[:, 4],
+    "hits@1": lambda hits: hits.precision()[:, 0],
 }
 
 
@@ -34,8 +34,8 @@ class Contest:
     def depth(self):
         return 100 if "NDCG@100" in self.measures else 10
 
-    def quality(self, marks):
-        return sum(MEASURES[measure](marks).mean() for measure in self.measures)
+    def quality(self, hits):
+        return sum(MEASURES[measure](hits).mean() for measure in self.measures)
 
 
 def newcomers(graph, seed):

@@ -8,8 +8,8 @@ from scipy.linalg import inv
 from scipy.sparse import csr_matrix, diags_array
 from threadpoolctl import threadpool_limits
 
+from benchmarks.peers.queries import indicator
 from graph.model import Kind, Relation
-from ranking.scoring import indicator
 
 READS = [(Relation.FAVORITE, Kind.USER, Kind.IMAGE), (Relation.TAGGING, Kind.USER, Kind.IMAGE)]
 

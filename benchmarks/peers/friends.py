@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import diags_array
 
+from benchmarks.peers.queries import indicator
 from graph.model import Kind, Relation
-from ranking.scoring import indicator
 
 READS = [(Relation.FRIENDSHIP, Kind.USER, Kind.USER)]
 

@@ -5,9 +5,9 @@ from scipy.sparse import diags_array
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
+from benchmarks.peers.queries import indicator
 from graph.model import Kind, Relation
 from ranking.data.arrays import sparse
-from ranking.scoring import indicator
 
 TAGS = (Relation.TAGGING, Kind.IMAGE, Kind.TAG)
 OWNERS = (Relation.OWNERSHIP, Kind.IMAGE, Kind.USER)

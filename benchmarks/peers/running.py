@@ -1,4 +1,4 @@
-"""Tunes and scores peers through the product's own selection step, and remembers the marks."""
+"""Tunes and scores peers through the product's own selection step, and remembers their hits."""
 
 import hashlib
 import inspect
@@ -12,10 +12,10 @@ from platformdirs import user_cache_path
 from scipy.sparse import issparse
 
 from graph.artifacts import ArtifactStore
-from ranking.engine import Ranker
-from ranking.evaluation.metrics import Marks, mark
-from ranking.popular import popularity
-from ranking.scoring import Context, Scores
+from ranking.baselines import popularity
+from ranking.evaluation.metrics import Hits, hits_of
+from ranking.lists.scores import Method, Scores
+from ranking.training.train import in_memory
 
 CACHE = ArtifactStore(
     Path(os.environ.get("HYPERLENS_MARKS") or user_cache_path("hyperlens") / "marks")
@@ -29,29 +29,29 @@ class Peer:
     grid: dict = field(default_factory=dict)  # the values of each parameter, in order
 
 
-def remembered(split, links, depth, identity, make_ranker):
-    """The marks of a ranker, computed again only if it, the split or these `links` change."""
+def remembered(split, links, depth, identity, make_method):
+    """The hits of a method, computed again only if it, the split or these `links` change."""
     digest = hashlib.sha256(repr((identity, depth, split.include_seen)).encode())
     matrices = [split.truth, *(split.train.links(*each) for each in links)]
     arrays = [part for matrix in matrices for part in (matrix.indptr, matrix.indices)]
     for array in (*arrays, *split.asked.values(), [] if split.among is None else split.among):
         digest.update(np.asarray(array, np.int64).tobytes())
     if (known := CACHE.get(digest.hexdigest())) is None:
-        known = vars(mark(make_ranker(), split, depth))
+        known = vars(hits_of(*make_method(), split, depth))
         CACHE.put(digest.hexdigest(), known)
-    return Marks(**known)
+    return Hits(**known)
 
 
-def marks_of(peer, parameters, split, depth):
+def peer_hits(peer, parameters, split, depth):
     module = inspect.getmodule(peer.fit)
     identity = (
         inspect.getsource(module),
-        inspect.getsource(_ranker),
+        inspect.getsource(_method),
         peer.fit.__name__,
         parameters,
     )
     return remembered(
-        split, module.READS, depth, identity, lambda: _ranker(peer, parameters, split)
+        split, module.READS, depth, identity, lambda: _method(peer, parameters, split)
     )
 
 
@@ -62,7 +62,7 @@ def tune(peer, split, depth, quality):
         return {name: peer.grid[name][index] for name, index in point.items()}
 
     def height(point):
-        return quality(marks_of(peer, values(point), split, depth))
+        return quality(peer_hits(peer, values(point), split, depth))
 
     best, start = {name: len(axis) // 2 for name, axis in peer.grid.items()}, None
     while best != start:
@@ -77,17 +77,18 @@ def tune(peer, split, depth, quality):
     return values(best)
 
 
-def _ranker(peer, parameters, split):
+def _method(peer, parameters, split):
     """Popularity breaks a peer's ties and fills up its short lists, as anyone would have it."""
     score = peer.fit(split.train, **parameters)
-    popular = np.log1p(popularity(split.train, split.task.target))
+    models = in_memory(split.train)
+    popular = np.log1p(popularity(models.state, split.task.target))
     nudge = 1e-4 * popular / popular.max()
 
-    def scorer(queries, allowed, k):
-        values = score(queries)
+    def scorer(requests):
+        values = score([request.query for request in requests])
         values = np.asarray(values.toarray() if issparse(values) else values, np.float32, order="C")
-        values *= allowed & (values > 0)
+        values *= np.array([request.allowed for request in requests]) & (values > 0)
         values /= np.maximum(values.max(axis=1, keepdims=True), 1e-30)
-        return Scores(values + nudge, explain=None, digits=7)
+        return [Scores(None, row + nudge, explain=None, digits=7) for row in values]
 
-    return Ranker.given(Context(split.train), split.task, peer.name, scorer)
+    return models, Method(peer.name, scorer, (split.task,))

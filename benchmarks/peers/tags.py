@@ -5,8 +5,8 @@ import polars as pl
 from scipy.sparse import block_array, diags_array, hstack
 from sklearn.preprocessing import normalize
 
+from benchmarks.peers.queries import indicator
 from graph.model import Kind, Relation
-from ranking.scoring import indicator
 
 USER_IMAGE = (Relation.TAGGING, Kind.USER, Kind.IMAGE)
 USER_TAG = (Relation.TAGGING, Kind.USER, Kind.TAG)

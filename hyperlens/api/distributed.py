@@ -19,6 +19,7 @@ import polars as pl
 from graph.artifacts import Artifact
 from graph.errors import HyperlensError, InputError
 from ranking.data.hypergraph import Hypergraph
+from ranking.data.primitives import use_compiled
 from ranking.engine import Ranker
 from ranking.methods import method_named
 from ranking.precompute import with_lists
@@ -77,6 +78,7 @@ class _Parcel:
     def opened(self) -> tuple[ModelProvider, Ranker]:
         from ranking.training.train import in_memory  # only workers need it
 
+        use_compiled()
         graph, artifacts, (task, method, selection, parameters) = pickle.loads(self.content)
         return in_memory(graph, known=artifacts), Ranker(
             task, method_named(method, task), selection, parameters

@@ -124,8 +124,7 @@ def _lists(
     scheduler: str | None,
 ) -> Iterator[pl.DataFrame]:
     batches = list(todo.select("kind", "id", "number", "stamp").iter_slices(BATCH))
-    if todo.height > FEW:
-        use_compiled()
+    use_compiled(todo.height)
     # A few lists first, so that the models that they need are trained before anything is written.
     version.run(partial(with_lists, ranker, pl.concat([batches[0].head(FEW), batches[-1].tail(1)])))
     if scheduler:

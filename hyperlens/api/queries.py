@@ -58,8 +58,7 @@ class QueryRunner:
         """In order, a batch at a time. A question that is at fault gets its error as an answer."""
         questions = iter(questions)
         while batch := list(islice(questions, BATCH)):
-            if len(batch) == BATCH:
-                use_compiled()
+            use_compiled(len(batch))
             yield from self._answers(batch, raising=False)
 
     def _answers(self, questions: Sequence[Question], raising: bool) -> list[Answer]:

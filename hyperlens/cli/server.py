@@ -58,7 +58,7 @@ def doctor(output: Output, home: HomeFlag = None) -> None:
 
     Example: hyperlens doctor
     """
-    from graph.server.checks import checks
+    from graph.doctor import checks
 
     found = checks(Home.at(home))
     rows = [

@@ -36,6 +36,8 @@ def screen(snapshot: Snapshot, frames: Frames, include_private: bool) -> Screene
     images = frames["images"]
     if include_private:
         snapshot = _release(snapshot, named(frames, Kind.IMAGE))
+        # A reader that does not know who may see a position gives none.
+        snapshot, _ = _drop_private_positions(snapshot, images.filter(pl.col("lat").is_null()))
     else:
         snapshot = _release(snapshot, images.filter("public")["image"])
         snapshot = _withhold(snapshot, images.filter(~pl.col("public"))["image"])

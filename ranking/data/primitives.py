@@ -4,6 +4,7 @@ They exist in NumPy, which starts at once, and in `kernels`, compiled, with the 
 the last bit. Loading Numba takes longer than a whole single query, so the caller chooses.
 """
 
+import math
 import sys
 from types import ModuleType
 
@@ -11,13 +12,15 @@ import numpy as np
 
 from ranking.data.arrays import Floats, Ints, Mask, Sparse, lookup, sparse
 
+WORTH_COMPILED = 40  # queries
+
 backend: ModuleType = sys.modules[__name__]
 
 
-def use_compiled() -> None:
-    """Switch this process to the compiled kernels. Call it before answering many queries."""
+def use_compiled(queries: float = math.inf) -> None:
+    """Switch this process to the compiled kernels, if so many queries repay loading them."""
     global backend
-    if backend.__name__ == __name__:
+    if queries >= WORTH_COMPILED and backend.__name__ == __name__:
         from ranking.data import kernels
 
         # Each kernel is compiled, or read from Numba's cache, at its first call.

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ranking.data.arrays import Floats, Ints, Mask, pair_keys, row_numbers
+from ranking.data.primitives import use_compiled
 from ranking.engine import BATCH, Ranker
 from ranking.evaluation.report import Estimate
 from ranking.lists.scores import Method
@@ -48,6 +49,7 @@ class Hits:
 def hits_of(models: ModelProvider, method: Method, split: Split, depth: int) -> Hits:
     """Ask for each query's list, as a user would get it, and hold it against the truth."""
     lists = np.full((len(split), depth), -1, np.int32)
+    use_compiled(len(split))
     ranker = Ranker(split.task, method, split.selection(depth))
     for start in range(0, len(split), BATCH):
         batch = models.run(partial(ranker.rank, queries=split.queries[start : start + BATCH]))

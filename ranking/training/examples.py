@@ -10,6 +10,7 @@ from ranking.blend.candidates import generate_candidates
 from ranking.blend.features import FeatureSet, QueryContext, feature_values
 from ranking.data.arrays import Floats, Ints, Mask, row
 from ranking.data.hypergraph import Hypergraph
+from ranking.data.primitives import use_compiled
 from ranking.data.query import Query
 from ranking.data.state import State
 from ranking.engine import Ranker
@@ -59,6 +60,7 @@ def _examples(
     models: ModelProvider, features: FeatureSet, split: Split, random: np.random.Generator
 ) -> Iterator[Examples | None]:
     """For each query its right candidates, and a sample of negatives that favours the hard ones."""
+    use_compiled(len(split))
     ranker = Ranker(split.task, selection=split.selection())
     for i, query in enumerate(split.queries):
         measured = models.run(partial(_measure, ranker, features, query, row(split.truth, i)[0]))

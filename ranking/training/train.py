@@ -16,7 +16,6 @@ from ranking.blend.tasks import search
 from ranking.data.base import Base
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.models import ModelSpec, PreparedSpec
-from ranking.data.primitives import use_compiled
 from ranking.data.query import Task
 from ranking.data.state import State
 from ranking.search.tensor_model import HOSVD, RMTF, TensorSpec
@@ -24,14 +23,12 @@ from ranking.training.examples import train_reranker
 from ranking.training.factors import train_als, train_spectral
 from ranking.training.provider import ModelProvider, TrainingOptions, prepare
 from ranking.training.staleness import outline
-from ranking.training.tensors import train_tensor
 
 
 def train(spec: ModelSpec[Any], state: State, options: TrainingOptions) -> Artifact:
     """It reads the base alone, and records an outline of it, which tells when it is stale."""
     if isinstance(spec, PreparedSpec):
         return prepare(spec, state)
-    use_compiled()
     with one_blas_thread():
         return {**_fit(spec, state, options), **outline(state.base)}
 
@@ -46,7 +43,6 @@ def in_memory(
     def source(spec: ModelSpec[Any], state: State) -> Artifact:
         return (known or {}).get(spec.name) or train(spec, state, options or TrainingOptions())
 
-    use_compiled()
     return ModelProvider(State.of(graph), source)
 
 
@@ -69,6 +65,8 @@ def _fit(spec: ModelSpec[Any], state: State, options: TrainingOptions) -> Artifa
         case AlsSpec():
             return train_als(spec, state.base, options.seed)
         case TensorSpec():
+            from ranking.training.tensors import train_tensor  # Numba is slow to import
+
             return train_tensor(spec, state.base, options)
         case FeatureSet():
             provide = partial(in_memory, options=TrainingOptions(seed=options.seed))

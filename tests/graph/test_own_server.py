@@ -10,7 +10,7 @@ import pytest
 from graph import server
 from graph.errors import HyperlensError, InputError
 from graph.home import Home
-from graph.server.checks import checks
+from graph.doctor import checks
 from graph.snapshot import Snapshot
 from graph.store import Store
 from tests.graph.planted import SMALL, contents, exported, rows, snapshot_of

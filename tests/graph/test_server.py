@@ -17,7 +17,7 @@ from graph import server
 from graph.errors import HyperlensError
 from graph.home import Home
 from graph.server import jars
-from graph.server.checks import checks
+from graph.doctor import checks
 from graph.store import Store
 from tests.graph.planted import SMALL, contents, exported, rows, snapshot_of
 

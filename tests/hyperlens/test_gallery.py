@@ -12,7 +12,7 @@ from graph.sphere import metres, unit_vectors
 from hyperlens.pages.chart import SIZE, chart
 from hyperlens.pages.gallery import gallery
 from ranking.data.query import Task
-from ranking.lists.answers import Answer, Group, Result
+from ranking.lists.answers import Answer, Result, SummaryGroup
 from ranking.lists.questions import Question
 from ranking.lists.scores import Explanation
 from tests.chromium import chromium, visit
@@ -63,7 +63,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(show):
     asked = Question(user=(HOSTILE,), words=HOSTILE)
     page, outside = show(
         answer(first, *others, question=asked, notes=(HOSTILE,), own=(first,)),
-        answer(first, groups=(Group(HOSTILE, (first,), (HOSTILE,), HOSTILE),)),
+        answer(first, groups=(SummaryGroup(HOSTILE, (first,), (HOSTILE,), HOSTILE),)),
         answer(error=HOSTILE),
         viewport={"width": 360, "height": 700},
     )
