@@ -62,6 +62,15 @@ def member_of_kind(snapshot: Snapshot, hyperedges: pl.DataFrame, kind: Kind) -> 
     return found
 
 
+def owners_of(snapshot: Snapshot, among: Mask) -> Ints:
+    """For each vertex, its owner by the Ownerships `among` the hyperedges, or -1."""
+    edges = snapshot.hyperedges.filter(among & of_relation(snapshot, Relation.OWNERSHIP))
+    images, users = (member_of_kind(snapshot, edges, k) for k in (Kind.IMAGE, Kind.USER))
+    owners = np.full(snapshot.vertices.height, -1)
+    owners[images[images >= 0]] = users[images >= 0]
+    return owners
+
+
 def taggings(snapshot: Snapshot) -> tuple[Ints, Ints, Ints]:
     """The image, user or -1, and tag of each Tagging that has both ends."""
     members = snapshot.hyperedges["members"].list

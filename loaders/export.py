@@ -20,8 +20,8 @@ from loaders.checks import LONGEST_ID, LONGEST_TAG
 from loaders.derived.geoclusters import NAMED, places_of
 from loaders.merging.hyperedges import FEEDBACK, RELATIONS
 from loaders.merging.rows import REMOVES, as_rows
-from loaders.merging.vertices import DESCRIPTIONS, MENTIONED
-from loaders.tables import COLUMNS, KINDS, REQUIRED, table
+from loaders.merging.vertices import DESCRIPTIONS
+from loaders.tables import COLUMNS, KINDS, MENTIONED, REQUIRED, table
 from loaders.tabular.reader import table_files
 from loaders.visual import embeddings
 

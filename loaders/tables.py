@@ -78,6 +78,8 @@ KINDS: dict[str, Kind] = {
     "tag": Kind.TAG,
 }
 
+# A vertex's origin is the table that describes it, or this if only relations name it.
+MENTIONED = "mentioned"
 BY_HAND = "hand"  # the `stored_origin` of an exported hyperedge that has no origin
 
 Frames = Mapping[str, pl.DataFrame]

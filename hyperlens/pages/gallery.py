@@ -9,7 +9,7 @@ from graph.home import Home
 from graph.model import Kind
 from hyperlens.pages.chart import chart
 from hyperlens.pages.render import data_url, render
-from loaders.flickr.names import photo_page
+from loaders.photos.flickr_names import photo_page
 from loaders.visual.pictures import thumbnail
 from ranking.data.query import Task
 from ranking.lists.answers import Answer, Result

@@ -21,8 +21,7 @@ from loaders.derived.locations import (
     relocate,
     shown_points,
 )
-from loaders.edits import Ints, Mask
-from loaders.merging.hyperedges import owners_of
+from loaders.edits import Ints, Mask, owners_of
 
 
 def with_shown_places(snapshot: Snapshot, unshown_tags: pl.Series) -> Snapshot:

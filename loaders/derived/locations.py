@@ -10,9 +10,8 @@ from graph.snapshot import Snapshot
 from graph.sphere import unit_vectors
 from loaders import edits
 from loaders.derived.grid import Array
-from loaders.edits import Ints, Mask
-from loaders.merging.hyperedges import owners_of
-from loaders.merging.vertices import MENTIONED
+from loaders.edits import Ints, Mask, owners_of
+from loaders.tables import MENTIONED
 
 CLUSTERED, NAMED = "geoclusters", "images"  # the origins of the Locations that loads maintain
 _SAME_CENTRE = 1e-8  # degrees, or a millimetre

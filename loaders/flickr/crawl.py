@@ -15,9 +15,9 @@ from graph.artifacts import replacing
 from graph.errors import InputError
 from graph.progress import note, step
 from loaders.flickr.api import Api, Unavailable, session
-from loaders.flickr.names import PHOTO_PAGE
 from loaders.flickr.rows import Row, frames, from_unix, moment, plain_text, position
 from loaders.flickr.search import Box, box_around, search
+from loaders.photos.flickr_names import PHOTO_PAGE
 
 JOURNAL = ".crawl.sqlite"  # also marks a folder as one that a crawl may write over
 MAX_PAGES = 10  # of one person's contacts (1,000 a page) or favorites (500), the latest first

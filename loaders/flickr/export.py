@@ -11,9 +11,9 @@ from graph.errors import InputError
 from graph.progress import step
 from loaders.flickr import archives
 from loaders.flickr.archives import File
-from loaders.flickr.names import export_pictures
 from loaders.flickr.rows import Row, frames, moment, plain_text, position
 from loaders.photos.files import PHOTOS, VIDEOS, BadFile
+from loaders.photos.flickr_names import export_pictures
 from loaders.tables import ReadOptions, Scope, Tables
 
 _PROFILE = "account_profile.json"

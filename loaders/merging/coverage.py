@@ -14,8 +14,7 @@ from graph.model import FLICKR, PHOTOS, Kind, Relation
 from graph.snapshot import Snapshot
 from loaders import edits
 from loaders.derived.geoclusters import maintained
-from loaders.edits import Mask
-from loaders.merging.hyperedges import owners_of
+from loaders.edits import Mask, owners_of
 from loaders.merging.vertices import DESCRIPTIONS
 from loaders.photos.files import walk
 from loaders.tables import COLUMNS, KINDS, Frames, Tables

@@ -10,7 +10,7 @@ from graph.snapshot import Snapshot, digests
 from loaders import edits
 from loaders.merging.identity import stored_photos
 from loaders.merging.privacy import hashes_of_images, listed
-from loaders.merging.vertices import MENTIONED
+from loaders.tables import MENTIONED
 
 _REMOVAL_COLUMNS = {Kind.USER: ("user", "other"), Kind.IMAGE: ("image",)}
 

@@ -16,8 +16,7 @@ from graph.snapshot import REMOVAL_KEY, REMOVALS, TIME, Snapshot
 from loaders import edits
 from loaders.edits import Mask
 from loaders.merging.hyperedges import Given
-from loaders.merging.vertices import MENTIONED
-from loaders.tables import conform
+from loaders.tables import MENTIONED, conform
 
 _FAVORITE, _DISLIKE = Relation.FAVORITE.value, Relation.DISLIKE.value
 _OPPOSITE = {_FAVORITE: _DISLIKE, _DISLIKE: _FAVORITE}

@@ -133,18 +133,9 @@ def _any_kind(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
     return conform(rows.with_columns(members=lists, origin=origin), HYPEREDGES)
 
 
-def owners_of(snapshot: Snapshot, among: Mask) -> Ints:
-    """For each vertex, its owner by the Ownerships `among` the hyperedges, or -1."""
-    edges = snapshot.hyperedges.filter(among & edits.of_relation(snapshot, Relation.OWNERSHIP))
-    images, users = (edits.member_of_kind(snapshot, edges, k) for k in (Kind.IMAGE, Kind.USER))
-    owners = np.full(snapshot.vertices.height, -1)
-    owners[images[images >= 0]] = users[images >= 0]
-    return owners
-
-
 def _owners(snapshot: Snapshot, given: pl.DataFrame, stale: Mask) -> tuple[Ints, Mask]:
     """Each image's owner from now on, and the Ownerships of the owners that `given` replaces."""
-    owners = owners_of(snapshot, ~stale)
+    owners = edits.owners_of(snapshot, ~stale)
     owners[given["image"].to_numpy()] = given["owner"].to_numpy()
     is_ownership = edits.of_relation(snapshot, Relation.OWNERSHIP)
     edges = snapshot.hyperedges.filter(is_ownership)

@@ -13,8 +13,7 @@ import polars as pl
 from graph.model import DROPPED, DROPPED_HIDDEN, PHOTOS, Kind
 from graph.snapshot import Snapshot, digests
 from loaders import edits
-from loaders.edits import Mask
-from loaders.merging.hyperedges import owners_of
+from loaders.edits import Mask, owners_of
 from loaders.tables import KINDS, Frames, id_columns
 
 _DIGEST_LENGTH = 12

@@ -14,8 +14,8 @@ from loaders import edits
 from loaders.edits import Mask
 from loaders.merging.coverage import Coverage, derived
 from loaders.merging.rows import without_removals
-from loaders.merging.vertices import DESCRIPTIONS, MENTIONED, named
-from loaders.tables import COLUMNS, KINDS, Frames
+from loaders.merging.vertices import DESCRIPTIONS, named
+from loaders.tables import COLUMNS, KINDS, MENTIONED, Frames
 
 Confirm = Callable[[str], bool]
 LARGEST_UNASKED = 1 / 5

@@ -7,10 +7,7 @@ import polars as pl
 from graph.model import DROPPED, DROPPED_HIDDEN, PHOTOS, Kind
 from graph.snapshot import Snapshot
 from loaders.edits import add_vertices, rows_of, set_properties
-from loaders.tables import COLUMNS, KINDS, REQUIRED, Frames, id_columns, members_of
-
-# A vertex's origin is the table that describes it, or this if only relations name it.
-MENTIONED = "mentioned"
+from loaders.tables import COLUMNS, KINDS, MENTIONED, REQUIRED, Frames, id_columns, members_of
 
 # For each table that describes vertices: its id column, and the properties that it holds.
 DESCRIPTIONS = {

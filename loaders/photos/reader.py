@@ -9,9 +9,9 @@ import polars as pl
 
 from graph.errors import InputError
 from graph.threads import on_all_cores
-from loaders.flickr.names import export_pictures
 from loaders.photos import takeout
 from loaders.photos.files import PHOTOS, walk
+from loaders.photos.flickr_names import export_pictures
 from loaders.tables import COLUMNS, ReadOptions, Scope, Tables
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 from graph import server
+from graph.doctor import checks
 from graph.errors import HyperlensError, InputError
 from graph.home import Home
-from graph.doctor import checks
 from graph.snapshot import Snapshot
 from graph.store import Store
 from tests.graph.planted import SMALL, contents, exported, rows, snapshot_of

@@ -14,10 +14,10 @@ import psutil
 import pytest
 
 from graph import server
+from graph.doctor import checks
 from graph.errors import HyperlensError
 from graph.home import Home
 from graph.server import jars
-from graph.doctor import checks
 from graph.store import Store
 from tests.graph.planted import SMALL, contents, exported, rows, snapshot_of
 
