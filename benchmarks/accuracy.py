@@ -36,11 +36,11 @@ from functools import cache, partial
 
 import numpy as np
 import polars as pl
-from benchhits import generated
-from benchhits.harness import DATA, ROOT, Page, verdict
-from benchhits.peers.contests import CONTESTS, FEW, MEASURES
-from benchhits.peers.running import peer_hits, remembered, tune
 
+from benchmarks import generated
+from benchmarks.harness import DATA, ROOT, Page, verdict
+from benchmarks.peers.contests import CONTESTS, FEW, MEASURES
+from benchmarks.peers.running import peer_hits, remembered, tune
 from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
 from loaders.merge import merge
@@ -196,7 +196,7 @@ def main():
         )
         if not (options.tasks or options.validation or options.quick):
             page.write()
-            (ROOT / "docs" / "benchhits" / "accuracy.svg").write_text(figure, encoding="utf-8")
+            (ROOT / "docs" / "benchmarks" / "accuracy.svg").write_text(figure, encoding="utf-8")
 
 
 if __name__ == "__main__":

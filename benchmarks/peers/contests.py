@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from benchhits.peers import favorites, friends, photos, tags
-from benchhits.peers.running import Peer
 
+from benchmarks.peers import favorites, friends, photos, tags
+from benchmarks.peers.running import Peer
 from ranking.splits import PROTOCOLS
 
 FEW = 3  # favorites

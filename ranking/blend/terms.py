@@ -12,6 +12,7 @@ from ranking.data.matrices import SparseMatrix
 from ranking.data.statistics import Statistic
 from ranking.data.vectors import EMPTY, SparseVector
 
+MOST = 0.5  # of the targets: if a filter allows fewer, the champion lists may not hold enough
 UNRATED = 0.1  # the boost of a target that is newer than the boosts
 
 
@@ -58,8 +59,10 @@ class Dot(Term):
         if not len(self.query):
             return EMPTY
         # The fewer targets are allowed, the more of the inverted index must be read for as many.
-        found = self.rows.T.sum_top_rows(self.query, effort / share)
-        return found if self.boosts is None else found.scaled(self.boosts, UNRATED)
+        index, effort = self.rows.T, effort / share
+        if self.boosts is not None:
+            return index.sum_top_rows(self.query, effort).scaled(self.boosts, UNRATED)
+        return (index.champions if share > MOST else index).sum_top_rows(self.query, effort)
 
     def reach(self) -> SparseVector:
         return self.rows.T.sum_rows(self.query)

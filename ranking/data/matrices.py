@@ -42,12 +42,27 @@ class SparseMatrix:
     def row_lengths(self) -> Ints:
         return np.asarray(np.diff(self.csr.indptr))
 
+    @property
+    def champions(self) -> "SparseMatrix":
+        """Champion lists: each very long row cut to its largest cells."""
+        return self._champions or self
+
+    @cached_property
+    def _champions(self) -> "SparseMatrix | None":
+        if not len(long := np.flatnonzero(self.row_lengths > PRUNED_CELLS)):
+            return None
+        kept = np.ones(self.csr.nnz, bool)
+        for start, stop in zip(self.csr.indptr[long], self.csr.indptr[long + 1], strict=True):
+            order = np.argsort(-self.csr.data[start:stop], kind="stable")
+            kept[start + order[PRUNED_CELLS:]] = False
+        return SparseMatrix(weighting.keep(self.csr, kept))
+
     def row(self, number: int) -> SparseVector:
         return SparseVector.of(*row(self.csr, number)) if number < self.csr.shape[0] else EMPTY
 
     def sum_rows(self, weights: SparseVector, budget: int = UNLIMITED) -> SparseVector:
         """`weights @ self`. No row is begun once `budget` cells have been read."""
-        if not len(weights) or not len(self.csr.data):
+        if not len(weights.indices) or not len(self.csr.data):
             return EMPTY
         summed = primitives.backend.sum_rows(self.csr, weights.indices, weights.values, budget)
         return SparseVector(*summed)
@@ -58,7 +73,7 @@ class SparseMatrix:
 
     def dot_rows(self, rows: Ints, vector: SparseVector) -> Floats:
         """`self[rows] @ vector`."""
-        if not len(vector) or not len(self.csr.data):
+        if not len(vector.indices) or not len(self.csr.data):
             return np.zeros(len(rows), np.float32)
         products: Floats = primitives.backend.dot_rows(
             self.csr, rows, vector.indices, vector.values
@@ -128,6 +143,10 @@ class _PatchedColumns(SparseMatrix):
         super().__init__(base.csr)
         self._base, self._numbers, self._patch = base, numbers, patch
         self._replaced = numbers[numbers < base.csr.shape[1]]
+
+    @cached_property
+    def _champions(self) -> SparseMatrix:
+        return _PatchedColumns(self._base.champions, self._numbers, self._patch)
 
     def row(self, number: int) -> SparseVector:
         return self.sum_rows(SparseVector.of([number]))

@@ -53,7 +53,7 @@ class SparseVector:
         return SparseVector(self.indices, self.values**power)
 
     def __add__(self, other: "SparseVector") -> "SparseVector":
-        return self.merged((self, other), np.add)
+        return self.merged((self, other), np.add) if len(self.indices) else other
 
     def maximum(self, other: "SparseVector") -> "SparseVector":
         return self.merged((self, other), np.maximum)
@@ -94,7 +94,7 @@ class SparseVector:
 
     def top(self, count: int, allowed: Mask | None = None) -> "SparseVector":
         """The largest positive entries whose index is allowed, best first and then by index."""
-        count = min(count, len(self))
+        count = min(count, len(self.indices))
         return SparseVector(*primitives.backend.top(self.indices, self.values, count, allowed))
 
     def sample(self, most: int) -> "SparseVector":

@@ -62,6 +62,8 @@ class Vertices:
 
     def ids(self, numbers: Iterable[int]) -> list[str]:
         stored = self.graph.ids(self.kind)
+        if not self.new:
+            return [stored[n] for n in numbers]
         return [stored[n] if n < len(stored) else self.changed[n]["id"] for n in numbers]
 
     def properties(self, number: int) -> Properties:

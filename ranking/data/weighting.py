@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ranking.data.arrays import Floats, Ints, Mask, Sparse, row_numbers, sparse
+from ranking.data.arrays import Floats, Ints, Mask, Sparse, row_numbers
 
 
 def with_values(matrix: Sparse, values: Floats) -> Sparse:
@@ -49,8 +49,10 @@ def unit_rows(matrix: Sparse) -> Sparse:
 
 def keep(matrix: Sparse, cells: Mask) -> Sparse:
     """`matrix` with only some of its stored cells."""
-    rows = row_numbers(matrix)[cells]
-    return sparse(rows, matrix.indices[cells], matrix.shape, matrix.data[cells])
+    indptr = np.zeros(len(cells) + 1, matrix.indices.dtype)
+    np.cumsum(cells, out=indptr[1:])
+    kept = matrix.data[cells], matrix.indices[cells], indptr[matrix.indptr]
+    return csr_array(kept, matrix.shape)
 
 
 def top_per_row(matrix: Sparse, most: int) -> Sparse:
