@@ -34,6 +34,7 @@ Rule = tuple[pl.Expr, str | pl.Expr]  # when a row is bad, and why
 def checked(tables: Tables, source: Path | str, skip_bad_rows: bool = False) -> Tables:
     """`tables` without their bad rows. A frame may bring the `line` and a known `fault` of each."""
     frames, bad, passed_over = {}, list(tables.bad_rows), list(tables.passed_over)
+    skipped = tables.skipped
     for name, given in tables.frames.items():
         rows = _normalised(name, table(name, given))
         line, fault = (
@@ -51,11 +52,13 @@ def checked(tables: Tables, source: Path | str, skip_bad_rows: bool = False) -> 
         frames[name] = good.remove(is_void)
         if count := good.height - frames[name].height:
             passed_over.append(f"{source}: {count:,} of the {name}, {why}")
-        if name == "images":
-            frames[name] = pl.concat([frames[name], still_withheld(rows.filter(is_bad))])
+        if name == "images" and is_bad.any():
+            skipped += (still_withheld(rows.filter(is_bad)),)
     if bad and not skip_bad_rows:
         refuse(bad)
-    return replace(tables, frames=frames, bad_rows=tuple(bad), passed_over=tuple(passed_over))
+    return replace(
+        tables, frames=frames, bad_rows=tuple(bad), passed_over=tuple(passed_over), skipped=skipped
+    )
 
 
 def refuse(rows: Sequence[BadRow]) -> None:

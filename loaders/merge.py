@@ -20,6 +20,7 @@ from loaders.merging.coverage import Coverage, coverage
 from loaders.merging.privacy import admitted, screen
 from loaders.merging.sync import Confirm
 from loaders.merging.upgrade import upgraded
+from loaders.skipped import with_skipped
 from loaders.tables import Frames, Tables
 
 
@@ -69,6 +70,7 @@ def merge(snapshot: Snapshot, tables: Tables, options: MergeOptions | None = Non
 
 
 def merge_and_count(stored: Snapshot, tables: Tables, options: MergeOptions) -> Merged:
+    tables = with_skipped(tables, stored, options.sync, options.include_private)
     saved = tables.saved or Snapshot(settings=stored.settings)
     with step("Merging the tables"):
         snapshot = replace(

@@ -129,6 +129,7 @@ class Tables:
     scopes: tuple[Scope, ...] = ()  # none for tables, which speak for all that they ever gave
     cleared: frozenset[str] = frozenset()  # the columns that the user told `load` to ignore
     joints: Mapping[str, tuple[tuple[str, int], ...]] = field(default_factory=dict)  # see `runs`
+    skipped: tuple[pl.DataFrame, ...] = ()  # rows of `images`, with only what bad rows withhold
 
     def runs(self, name: str) -> tuple[tuple[str, int], ...]:
         """The rows of a table in their order, as runs: each an origin and a number of rows."""
@@ -151,6 +152,7 @@ class Tables:
             tuple(scope for part in parts for scope in part.scopes),
             frozenset(column for part in parts for column in part.cleared),
             {name: tuple(run for part in parts for run in part.runs(name)) for name in COLUMNS},
+            tuple(rows for part in parts for rows in part.skipped),
         )
 
 

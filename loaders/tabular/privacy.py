@@ -40,6 +40,9 @@ _SUSPECT = re.compile(
 _NO_FLAG = re.compile("(id|ur[il]|key|count|notes?|name|link|domain)$")
 _WEAK_WITHHOLDS = re.compile("secret|draft|delet|trash|remov|archiv|protect|unpubl|only|sensitiv")
 _WEAK_SHOWS = re.compile("(is)?(published|shared|listed|show|shown|searchable|discoverable)")
+_WITHDRAWN_AT = re.compile("(date|time)?(deleted|trashed|removed|unpublished)(at|on|date|time)?")
+_WITHHOLDING_STATES = {"private", "hidden", "unlisted", "onlyme"}
+_WITHDRAWN_STATES = {"draft", "deleted", "trash", "trashed", "removed", "unpublished", "rejected"}
 _FOR_FRIENDS = re.compile("(geo)?is(friend|family|contact)")
 
 
@@ -128,6 +131,9 @@ def _is_suspect(key: str, sheet: Sheet, at: int, name: str) -> bool:
     if not is_named and name != "images":
         return False
     cells = sheet.column(at)
+    if _WITHDRAWN_AT.fullmatch(key) and not cells.dtype.is_nested():
+        times = values.without_blanks(cells.unique().cast(pl.String)).drop_nulls()
+        return any(values.FLAGS.get(t.casefold(), not t.startswith("000")) for t in times)
     if cells.dtype != pl.String:
         return bool(is_named)
     if not is_named and cells.head(1000).n_unique() > len(_AUDIENCES):
@@ -139,7 +145,9 @@ def _is_suspect(key: str, sheet: Sheet, at: int, name: str) -> bool:
         return bool(is_named and len(texts))
     answers = {values.FLAGS.get(text.casefold()) for text in texts}
     if None in answers:
-        return any(plain(text) in ("private", "hidden", "unlisted", "onlyme") for text in texts)
+        states = set(map(plain, texts))
+        is_status = key.endswith(("status", "state"))
+        return bool(states & _WITHHOLDING_STATES or (is_status and states & _WITHDRAWN_STATES))
     if _WEAK_WITHHOLDS.search(key) or _FOR_FRIENDS.fullmatch(key):
         return True in answers
     return bool(_WEAK_SHOWS.fullmatch(key)) and False in answers

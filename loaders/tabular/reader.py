@@ -140,7 +140,7 @@ def _read_sheet(
         doubts = list(privacy.doubts(sheet, found["image"], flags))
         schema = {column: COLUMNS[name][column] for column in ("image", *WITHHOLDING)}
         withheld = still_withheld(table(name, pl.DataFrame(doubts, schema=schema)))
-        tables = replace(tables, frames={name: pl.concat([tables.frames[name], withheld])})
+        tables = replace(tables, skipped=(*tables.skipped, withheld))
     return replace(tables, bad_rows=_located(sheet, tables.bad_rows))
 
 

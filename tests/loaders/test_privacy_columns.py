@@ -3,7 +3,7 @@
 import pytest
 
 from graph.errors import InputError
-from loaders.merge import merge
+from loaders.merge import MergeOptions, merge
 from tests.loaders.files import parsed
 from tests.loaders.plain import loaded, vertices
 
@@ -50,7 +50,10 @@ def test_a_column_keeps_its_sense_under_another_of_our_names(tmp_path):
         ("not_for_public", "1"),
         ("permissions", "owner"),
         ("status", "Private"),
+        ("post_status", "draft"),
+        ("state", "Trashed"),
         ("is_deleted", "true"),
+        ("deleted_at", "2020-01-01"),
         ("published", "0"),
         ("geo_is_family", "1"),
     ],
@@ -60,6 +63,11 @@ def test_what_only_looks_like_privacy_stops_the_load(tmp_path, header, cell):
     with pytest.raises(InputError, match=f"'{header}' seems to say.*ignore={header}"):
         parsed(tmp_path, "images.csv", text, skip_bad_rows=True)
     assert not withheld(parsed(tmp_path, "images.csv", text, columns={"ignore": header}))
+
+
+def test_a_table_in_which_nothing_is_deleted_loads(tmp_path):
+    text = "image,status,deleted_at,tags / 1,active,,draft / 2,active,0000-00-00, / 3,,NULL,"
+    assert parsed(tmp_path, "images.csv", text).frames["images"].height == 3
 
 
 def test_ignoring_one_column_keeps_the_others(tmp_path):
@@ -105,3 +113,28 @@ def test_a_skipped_row_still_withholds(tmp_path, name, text, flag, no, yes):
     images = vertices(merge(stored, tables), "image")
     assert images["1"]["lat"] is None if flag == "geo_is_public" else images["1"]["hidden"]
     assert (images["2"]["lat"], bool(images["2"]["hidden"])) == (6, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "include_private"),
+    [
+        ("image,title,geo_is_public / 1,a, b,0", False),
+        ("title,image,geo_is_public / a, b,1,0", False),
+        ("image,taken,geo_is_private / 1,soon,1", False),
+        ("image,taken,public / 1,soon,0", True),
+    ],
+)
+def test_a_skipped_row_makes_no_image(tmp_path, text, include_private):
+    tables = parsed(tmp_path, "images.csv", text, skip_bad_rows=True)
+    options = MergeOptions(include_private=include_private)
+    assert set(vertices(merge(loaded(images="image / 2"), tables, options), "image")) == {"2"}
+
+
+def test_a_skipped_row_neither_outlasts_a_sync_nor_undoes_it(tmp_path):
+    stored = loaded(images="image,owner,lat,lon / 1,ana,5,5", favorites="user,image / bo,1")
+    text = "image,taken,geo_is_public / 1,soon,0"
+    tables = parsed(tmp_path, "images.csv", text, skip_bad_rows=True)
+    synced = merge(stored, tables, MergeOptions(sync=True, confirm=lambda _: True))
+    for snapshot in synced, merge(synced, tables):
+        image = vertices(snapshot, "image")["1"]
+        assert (image["hidden"], image["lat"]) == (True, None)

@@ -266,11 +266,9 @@ def test_a_mistake_is_named(parse, name, text, message):
 def test_skipping_keeps_the_rest_and_what_was_private(parse):
     text = "image,lat,lon,public\n1,1,1,yes\n2,x,1,no\n3,1,1,maybe\n4,91,1,yes"
     tables = parse(text, skip_bad_rows=True)
-    assert tables.frames["images"].select("image", "public").rows() == [
-        ("1", True),
-        ("2", False),
-        ("3", False),
-    ]
+    assert tables.frames["images"].select("image", "public").rows() == [("1", True)]
+    withheld = pl.concat(tables.skipped).select("image", "public")
+    assert withheld.rows() == [("2", False), ("3", False)]
     assert [(row.line, row.text) for row in tables.bad_rows] == list(enumerate(text.split(), 1))[2:]
 
 
