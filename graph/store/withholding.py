@@ -41,6 +41,16 @@ _WITH_LISTS = f"{_EACH_OWNER} AND owner.stamp IS NOT NULL RETURN collect(id(owne
 _DROP_LISTS = f"""{_EACH_OWNER}
     REMOVE owner.stamp, owner.listed, owner.mentions
     WITH owner MATCH (owner)-[link:RECOMMENDED]->(:Vertex) DELETE link"""
+# The links to what a list's owner dislikes, and to the images of someone blocked either way.
+_UNWANTED = """
+    MATCH (owner:User)<-[:HAS_MEMBER]-(:Hyperedge:Dislike)-[:HAS_MEMBER]->(image:Image)
+    MATCH (owner)-[link:RECOMMENDED]->(image) RETURN id(link) AS link
+    UNION MATCH (owner:User)<-[:HAS_MEMBER]-(:Hyperedge:Block)-[:HAS_MEMBER]->(:User)
+        <-[:HAS_MEMBER]-(:Ownership)-[:HAS_MEMBER]->(image:Image)
+    MATCH (owner)-[link:RECOMMENDED]->(image) RETURN id(link) AS link"""
+_DROP_LINKS = f"""
+    MATCH (owner)-[link:RECOMMENDED]->() WHERE id(link) IN $nodes DELETE link
+    WITH DISTINCT owner {CLOSE_UP}"""
 _WITH_GAPS = f"{LIST_OWNERS} AND {HAS_LOST} RETURN collect(id(owner))"
 _MENTIONING = f"""{LIST_OWNERS} AND any(term IN {_MENTIONS} WHERE term IN $words)
     RETURN collect(id(owner))"""
@@ -109,6 +119,7 @@ def withhold(
             _change(connection, _WITH_TOPICS, _DELETE_TOPICS, nodes=owners)
     if since is not None and since is not shown:
         unlist_displaced(connection, stored, since, shown)
+    _change(connection, f"RETURN COLLECT {{ {_UNWANTED} }}", _DROP_LINKS)
     _change(connection, _WITH_GAPS, f"{_EACH_OWNER} {CLOSE_UP}")
     _change(connection, _STRAY_TOPICS, _DELETE_TOPICS)
     if struck := _missing(words.in_reasons, terms_of(shown.vertices)):
