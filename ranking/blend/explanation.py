@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from propcache.api import cached_property
 
+from graph.model import Relation
 from ranking.blend.features import Feature, QueryContext
 from ranking.blend.terms import Term
 from ranking.data.arrays import Floats, Ints
@@ -42,7 +43,17 @@ class Explainer:
     def reasons(self, chosen: Ints) -> list[str]:
         _, claims, speakers = self._weigh(chosen)
         leading = speakers[claims.argmax(axis=0), np.arange(len(chosen))]
-        return [self.features[i].reason for i in leading.tolist()]
+        return [self._reason(self.features[i]) for i in leading.tolist()]
+
+    @cached_property
+    def _views_stand_in(self) -> bool:
+        """Whether views count as favorites. No reason then says who viewed what."""
+        return self.context.base.graph.liking is Relation.VIEW
+
+    def _reason(self, feature: Feature) -> str:
+        if not self._views_stand_in:
+            return feature.reason
+        return feature.reason.replace("favoured", "viewed").replace("favorites", "viewed photos")
 
     @cached_property
     def _names(self) -> list[str]:
@@ -83,13 +94,13 @@ class Explainer:
 
     def _say(self, feature: Feature, term: Term, target: int) -> tuple[str, list[str]]:
         """A feature's words for one candidate, and the ids that they name."""
-        if feature.template is None:
-            return feature.reason, []
+        if feature.template is None or (self._views_stand_in and "favo" in feature.template):
+            return self._reason(feature), []
         evidence = term.evidence(target)
         if feature.via:
             evidence = evidence.where(nameable(feature.via, evidence.indices, self.context.history))
         if not len(named := evidence.top(SAID).indices):
-            return feature.reason, []
+            return self._reason(feature), []
         labels, ids = [], []
         if feature.via:
             vertices = self.context.state.vertices(feature.via)
