@@ -14,7 +14,9 @@ from graph.home import Home
 from graph.model import Settings
 from graph.snapshot import Snapshot
 from graph.store import Changes, Store
+from loaders import manifest
 from loaders.checks import checked
+from loaders.flickr.migration import migrate, with_accounts
 from loaders.merge import MergeOptions, merge_and_count
 from loaders.merging.sync import ask
 from loaders.sources import read
@@ -55,11 +57,14 @@ def load(
             options.confirm, f"The sync would treat the skipped rows in {bad_rows_file} as removed."
         )
     outcomes = []
+    is_old_export = not isinstance(sources, Tables) and any(map(manifest.has_format_1, sources))
 
     def change(stored: Snapshot) -> Snapshot:
         outcomes.append(merge_and_count(stored, tables, options))
-        return link(outcomes[-1].snapshot, home, embeddings, visual)
+        merged = outcomes[-1].snapshot
+        return link(with_accounts(merged) if is_old_export else merged, home, embeddings, visual)
 
+    migrate(store)
     changes = store.update(change)
     return LoadReport(
         rows={name: frame.height for name, frame in tables.frames.items()},

@@ -30,6 +30,11 @@ def write(folder: Path, saved: Snapshot) -> None:
     (folder / FILE).write_text(json.dumps(contents, indent=2) + "\n", "utf-8")
 
 
+def has_format_1(folder: Path) -> bool:
+    """Whether a source that has been read is an export of the first release."""
+    return (folder / FILE).is_file() and json.loads((folder / FILE).read_bytes())["format"] == 1
+
+
 def read(folder: Path) -> Snapshot | None:
     """What was saved, if `folder` is an export. One of format 1 lacks the last two entries."""
     path = folder / FILE

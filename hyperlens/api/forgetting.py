@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from graph.errors import InputError
 from hyperlens.api.workspace import Workspace
 from hyperlens.output.text import counted
+from loaders.flickr.migration import migrate
 from loaders.forget import forget as without
 from loaders.visibility import settled
 from ranking.data.query import Task
@@ -29,6 +30,7 @@ def forget(
     named = ", ".join([*(f"user {id}" for id in users), *(f"image {id}" for id in images)])
     if confirm and not confirm(f"Forgetting {named} removes for good: {counted(going.removed)}."):
         raise InputError("Nothing was forgotten. Confirm, or give `confirm=`.")
+    migrate(workspace.store)
     workspace.purger.expect()
     workspace.store.update(lambda stored: settled(without(stored, users, images).snapshot))
     workspace.purger.purge()

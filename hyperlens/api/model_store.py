@@ -13,6 +13,9 @@ from ranking.search.tensor_model import HOSVD
 from ranking.training import staleness
 from ranking.training.provider import Source, TrainingOptions, prepare
 
+_HOSVD_OPTIONS = ("ranks", "energy")
+_FORMAT_1_PREFIX = "blend-"  # of the first release's models that no later one overwrites
+
 
 class ModelStore:
     def __init__(self, store: Store) -> None:
@@ -39,7 +42,7 @@ class ModelStore:
         """HOSVD keeps the ranks or the energy that it was last given."""
         if spec != HOSVD or not (last := self.artifacts.get(HOSVD.name)):
             return TrainingOptions()
-        ranks, energy = (tuple(last[name].tolist()) or None for name in ("ranks", "energy"))
+        ranks, energy = (tuple(last[name].tolist()) or None for name in _HOSVD_OPTIONS)
         return replace(TrainingOptions(), ranks=ranks, energy=energy)
 
     def train(
@@ -57,6 +60,9 @@ class ModelStore:
                 is_clean = now.forgotten == snapshot.forgotten
                 if kept := artifact if is_clean else staleness.purged(artifact, now):
                     self.artifacts.put(spec.name, kept)
+                for name in self.artifacts.names():
+                    if name.startswith(_FORMAT_1_PREFIX):
+                        self.artifacts.remove(name)
         return artifact
 
     def purge(self, snapshot: Snapshot) -> None:
@@ -65,6 +71,8 @@ class ModelStore:
             stored = self.artifacts.get(name)
             if kept := stored and staleness.purged(stored, snapshot):
                 self.artifacts.put(name, kept)
+            elif stored and name == HOSVD.name:
+                self.artifacts.put(name, {option: stored[option] for option in _HOSVD_OPTIONS})
             else:
                 self.artifacts.remove(name)
 

@@ -15,6 +15,9 @@ def settle(workspace: Workspace, since: Snapshot | None = None) -> Snapshot:
     store, snapshot = workspace.store, workspace.purger.snapshot()
     # An unfinished load settles the collection when it ends.
     if not snapshot.unfinished and settled(snapshot) is not snapshot:
+        from loaders.flickr.migration import migrate  # a query needs no reader
+
+        migrate(store)
         store.update(lambda now: now if now.unfinished else settled(now), finishes=False)
         snapshot = store.snapshot()
     store.withhold(public, since)
