@@ -18,6 +18,7 @@ from graph.home import Home
 from tests.hyperlens.test_terminal import commands
 from tests.loaders import test_readers as saving
 from tests.loaders.fake_flickr import KEY, serving
+from tests.loaders.files import CASES
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -57,6 +58,7 @@ def files(tmp_path, monkeypatch):
     (folder / "photos.csv").write_text("photo_ref,owner,tags\n100000,ana,elbe\n100001,ben,elbe\n")
     saving.frame(photos).select("image", user="owner").write_parquet(folder / "favorites.parquet")
     saving.as_photos(folder / "Pictures", photos)
+    shutil.copytree(CASES / "takeout-json" / "Takeout", folder / "Takeout")
     Image.new("RGB", (64, 64)).save(folder / "Downloads" / "bridge.jpg")
     saving.as_yfcc(folder / "yfcc100m_dataset-0.bz2", photos)
     saving.as_flickr_export(tmp_path / "account", photos)
