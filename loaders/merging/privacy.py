@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from graph.model import Kind
+from graph.model import FLICKR, Kind
 from graph.snapshot import Snapshot, digests
 from loaders.edits import rows_of, set_properties
 from loaders.merging.vertices import named
@@ -12,6 +12,8 @@ from loaders.tables import KINDS, Frames, id_columns, members_of
 
 # Beside an image's own hash, this one says that it was hidden for being private and not by choice.
 _VEILED = "veiled"
+_POSITION = "position"  # this hash says that only the image's position is private
+_HAS_POSITION = pl.col("lat").is_not_null() | pl.col("place").is_not_null()
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +24,8 @@ class Screened:
 
 
 def hashes_of_images(ids: list[str]) -> frozenset[str]:
-    """Every hash that may mark these images as private."""
-    return frozenset(digests(Kind.IMAGE, ids) + digests(_VEILED, ids))
+    """Every hash that may mark these images or their positions as private."""
+    return frozenset(digests(Kind.IMAGE, ids) + digests(_VEILED, ids) + digests(_POSITION, ids))
 
 
 def listed(hashes: frozenset[str], kind: str, ids: pl.Series) -> list[str]:
@@ -36,12 +38,13 @@ def screen(snapshot: Snapshot, frames: Frames, include_private: bool) -> Screene
     images = frames["images"]
     if include_private:
         snapshot = _release(snapshot, named(frames, Kind.IMAGE))
+        snapshot = _release_positions(snapshot, images.filter(_HAS_POSITION)["image"])
         # A reader that does not know who may see a position gives none.
         snapshot, _ = _drop_private_positions(snapshot, images.filter(pl.col("lat").is_null()))
     else:
         snapshot = _release(snapshot, images.filter("public")["image"])
         snapshot = _withhold(snapshot, images.filter(~pl.col("public"))["image"])
-        snapshot, images = _drop_private_positions(snapshot, images)
+        snapshot, images = _drop_private_positions(*_recall_private_positions(snapshot, images))
     frames = {**frames, "images": images}
     if not snapshot.private and not snapshot.forgotten:
         return Screened(snapshot, frames, [])
@@ -90,7 +93,25 @@ def _release(snapshot: Snapshot, ids: pl.Series) -> Snapshot:
     released = listed(snapshot.private, Kind.IMAGE, ids)
     veiled = listed(snapshot.private, _VEILED, pl.Series(released))
     snapshot = _erase(snapshot, pl.Series(veiled), "hidden")
-    return replace(snapshot, private=snapshot.private - hashes_of_images(released))
+    hashes = digests(Kind.IMAGE, released) + digests(_VEILED, released)
+    return replace(snapshot, private=snapshot.private.difference(hashes))
+
+
+def _release_positions(snapshot: Snapshot, ids: pl.Series) -> Snapshot:
+    hashes = digests(_POSITION, ids) if snapshot.private else []
+    return replace(snapshot, private=snapshot.private.difference(hashes))
+
+
+def _recall_private_positions(
+    snapshot: Snapshot, images: pl.DataFrame
+) -> tuple[Snapshot, pl.DataFrame]:
+    """A position stays private until a row says otherwise. A Flickr export cannot know."""
+    said = images.select("image", "geo_is_public").filter(images["origin"] != FLICKR)
+    snapshot = _release_positions(snapshot, said.filter("geo_is_public")["image"])
+    earlier = listed(snapshot.private, _POSITION, images.filter(_HAS_POSITION)["image"])
+    hashes = digests(_POSITION, said.filter(~pl.col("geo_is_public"))["image"])
+    is_public = pl.col("geo_is_public") & ~pl.col("image").is_in(earlier)
+    return replace(snapshot, private=snapshot.private.union(hashes)), images.with_columns(is_public)
 
 
 def _drop_private_positions(

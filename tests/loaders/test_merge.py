@@ -136,6 +136,16 @@ def test_a_private_position_is_left_out_and_taken_back():
         assert snapshot.vertices.select("id", "lat").rows() == [("1", None)]
 
 
+def test_a_position_stays_private_until_a_row_says_that_it_is_public():
+    plain, private = "image,lat,lon,place,public / 1,5,5,Hut,1", "image,geo_is_public / 1,0"
+    for first, second in (plain, private), (private, plain):
+        snapshot = loaded(loaded(loaded(images=first), images=second), images=plain)
+        assert (vertices(snapshot, "image")["1"]["lat"], clusters(snapshot)) == (None, {})
+    assert clusters(loaded(snapshot, {"include_private": True}, images=plain))
+    released = loaded(snapshot, images="image,geo_is_public / 1,1")
+    assert clusters(loaded(released, images=plain))
+
+
 def test_sync_ends_where_a_first_load_of_the_new_dump_would():
     old = {
         "images": "image,owner,tags,title,lat,lon,place / 1,a,x;y,t,1,1, / 2,b,z,t,2,2, / "
