@@ -40,7 +40,7 @@ _SUSPECT = re.compile(
 _NO_FLAG = re.compile("(id|ur[il]|key|count|notes?|name|link|domain)$")
 _WEAK_WITHHOLDS = re.compile("secret|draft|delet|trash|remov|archiv|protect|unpubl|only|sensitiv")
 _WEAK_SHOWS = re.compile("(is)?(published|shared|listed|show|shown|searchable|discoverable)")
-_WITHDRAWN_AT = re.compile("(date|time)?(deleted|trashed|removed|unpublished)(at|on|date|time)?")
+_WITHDRAWN = re.compile("(is|date|time)?(deleted|trashed|removed|unpublished)(at|on|date|time)?")
 _WITHHOLDING_STATES = {"private", "hidden", "unlisted", "onlyme"}
 _WITHDRAWN_STATES = {"draft", "deleted", "trash", "trashed", "removed", "unpublished", "rejected"}
 _FOR_FRIENDS = re.compile("(geo)?is(friend|family|contact)")
@@ -117,23 +117,22 @@ def refuse_unknown(
                 f"geo_is_public={header} for the position. If it means that the image must not "
                 f"be shown, give `columns=` hidden={header}."
                 if name == "images"
-                else "Only a table of images can say so: take the private rows out of this one."
+                else "Only a table of images can say so: take those rows out of this one."
             )
             raise InputError(
-                f"{sheet.source}: the column {header!r} seems to say what is private, but it is "
-                f"not understood, so nothing was loaded. {fix} If it says nothing of the kind, "
-                f"give `columns=` {IGNORE}={header}."
+                f"{sheet.source}: the column {header!r} seems to say what is private or deleted, "
+                f"but it is not understood, so nothing was loaded. {fix} If it says nothing of the "
+                f"kind, give `columns=` {IGNORE}={header}."
             )
 
 
 def _is_suspect(key: str, sheet: Sheet, at: int, name: str) -> bool:
     is_named = _SUSPECT.search(key) and not _NO_FLAG.search(key)
+    if _WITHDRAWN.fullmatch(key):
+        return _marks_any(sheet.column(at))
     if not is_named and name != "images":
         return False
     cells = sheet.column(at)
-    if _WITHDRAWN_AT.fullmatch(key) and not cells.dtype.is_nested():
-        times = values.without_blanks(cells.unique().cast(pl.String)).drop_nulls()
-        return any(values.FLAGS.get(t.casefold(), not t.startswith("000")) for t in times)
     if cells.dtype != pl.String:
         return bool(is_named)
     if not is_named and cells.head(1000).n_unique() > len(_AUDIENCES):
@@ -151,6 +150,14 @@ def _is_suspect(key: str, sheet: Sheet, at: int, name: str) -> bool:
     if _WEAK_WITHHOLDS.search(key) or _FOR_FRIENDS.fullmatch(key):
         return True in answers
     return bool(_WEAK_SHOWS.fullmatch(key)) and False in answers
+
+
+def _marks_any(cells: pl.Series) -> bool:
+    """Whether a column of flags or times has a yes, or a time other than the year zero or one."""
+    if cells.dtype.is_nested():
+        return False
+    texts = values.without_blanks(cells.unique().cast(pl.String)).drop_nulls()
+    return any(values.FLAGS.get(text.casefold(), not text.startswith("000")) for text in texts)
 
 
 def doubts(

@@ -65,6 +65,12 @@ def test_what_only_looks_like_privacy_stops_the_load(tmp_path, header, cell):
     assert not withheld(parsed(tmp_path, "images.csv", text, columns={"ignore": header}))
 
 
+@pytest.mark.parametrize(("header", "cell"), [("deleted_at", "2020-01-01"), ("isDeleted", "1")])
+def test_a_deleted_favorite_is_not_read_as_a_favorite(tmp_path, header, cell):
+    with pytest.raises(InputError, match="take those rows out"):
+        parsed(tmp_path, "favorites.csv", f"user,image,{header} / ana,1, / ana,2,{cell}")
+
+
 def test_a_table_in_which_nothing_is_deleted_loads(tmp_path):
     text = "image,status,deleted_at,tags / 1,active,,draft / 2,active,0000-00-00, / 3,,NULL,"
     assert parsed(tmp_path, "images.csv", text).frames["images"].height == 3
