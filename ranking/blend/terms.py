@@ -13,6 +13,7 @@ from ranking.data.statistics import Statistic
 from ranking.data.vectors import EMPTY, SparseVector
 
 MOST = 0.5  # of the targets: if a filter allows fewer, the champion lists may not hold enough
+RETRIEVED_BY = 2_000  # entries of a sparse part, among which the largest of the whole lie
 UNRATED = 0.1  # the boost of a target that is newer than the boosts
 
 
@@ -124,13 +125,28 @@ class Latent(Term):
 
 
 @dataclass(slots=True, eq=False)
-class Corrected(Dot):
-    """A dot product with a dense correction, which only scoring adds."""
+class LowRankDot(Term):
+    """`Dot` for a query vector that is sparse plus low rank, and so is never written out.
 
-    correction: Term = Term()  # noqa: RUF009
+    `correction` scores the targets by the low-rank part, and `weights` gives the whole vector at
+    the entries that are asked for.
+    """
+
+    sparse: Dot
+    correction: Term
+    weights: Term
 
     def score(self, targets: Ints) -> Floats:
-        return Dot.score(self, targets) + self.correction.score(targets)
+        return self.sparse.score(targets) + self.correction.score(targets)
+
+    def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
+        entries = self.sparse.query.top(RETRIEVED_BY).indices
+        whole = Dot(SparseVector(entries, self.weights.score(entries)), self.sparse.rows)
+        return whole.retrieve(allowed, share, effort)
+
+    def evidence(self, target: int) -> SparseVector:
+        row = self.sparse.rows.row(target)
+        return row.times(self.weights.score(row.indices))
 
 
 @dataclass(slots=True, eq=False)

@@ -5,8 +5,8 @@ from propcache.api import cached_property
 
 from graph.model import Kind
 from ranking.blend.latent_factors import SPECTRAL, AlsSpec, SpectralModel, profile
-from ranking.blend.terms import Corrected, Latent, Term
-from ranking.data.arrays import Floats, Ints
+from ranking.blend.terms import Computed, Dot, Latent, LowRankDot, Term
+from ranking.data.arrays import Floats
 from ranking.data.history import History
 from ranking.data.matrices import SparseMatrix
 from ranking.data.vectors import SparseVector
@@ -123,16 +123,9 @@ class UserProfile:
     def ease(self, links: SparseMatrix) -> Term:
         """Scores the rows of a matrix over users by their users' EASE weights."""
         correction = Latent(self._correction, self._spectral.summed(links))
-        return Corrected(self._overlaps, links, correction=correction)
+        return LowRankDot(Dot(self._overlaps, links), correction, self.ease_of_users())
 
     def ease_of_users(self) -> Term:
         """Scores users by their own EASE weights."""
-        return _EaseWeights(self._overlaps, Latent(self._correction, self._spectral.users))
-
-
-class _EaseWeights(Term):
-    def __init__(self, overlaps: SparseVector, correction: Term) -> None:
-        self._overlaps, self._correction = overlaps, correction
-
-    def score(self, targets: Ints) -> Floats:
-        return self._overlaps.at(targets) + self._correction.score(targets)
+        overlaps, correction = self._overlaps, Latent(self._correction, self._spectral.users)
+        return Computed(lambda users: overlaps.at(users) + correction.score(users))
