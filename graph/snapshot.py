@@ -75,6 +75,18 @@ def digests(kind: str, ids: Iterable[str]) -> list[str]:
     return [hashlib.sha256(f"{kind}:{id_}".encode()).hexdigest() for id_ in ids]
 
 
+def positions_of(ids: pl.Series, known: pl.Series) -> pl.Series:
+    """The position of each id among the sorted `known`, or null."""
+    ids = ids.cast(pl.String)
+    if ids.equals(known):
+        return pl.int_range(len(ids), dtype=pl.UInt32, eager=True)
+    if len(ids) * 20 < len(known):  # too few to pay for a hash table
+        at = known.search_sorted(ids).clip(upper_bound=len(known) - 1)
+        return at.set(known[at].ne_missing(ids), None)
+    numbered = known.to_frame("id").with_row_index("row")
+    return ids.to_frame("id").join(numbered, "id", "left", maintain_order="left")["row"]
+
+
 def members_as(values: pl.Series) -> pl.Expr:
     """The column `members`, with each vertex's row replaced by that row of `values`."""
     # `pl.lit(values).gather(pl.element())` would copy `values` once for each hyperedge.

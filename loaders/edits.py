@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graph.model import ADDED, FIXED_SIZE, PHOTOS, Kind, Relation
-from graph.snapshot import HYPEREDGES, VERTICES, Snapshot, members_as
+from graph.snapshot import HYPEREDGES, VERTICES, Snapshot, members_as, positions_of
 from loaders.tables import conform
 
 Ints = NDArray[Any]
@@ -29,16 +29,7 @@ def span(snapshot: Snapshot, kind: Kind) -> slice:
 def rows_of(snapshot: Snapshot, kind: Kind, ids: pl.Series) -> pl.Series:
     """The row of each id among the vertices, or null."""
     rows = span(snapshot, kind)
-    known, ids = snapshot.vertices["id"][rows], ids.cast(pl.String)
-    if len(ids) * 20 < len(known):  # too few to pay for a hash table
-        at = known.search_sorted(ids).clip(upper_bound=len(known) - 1)
-        return pl.Series(ids.name, at + rows.start).set(known[at].ne_missing(ids), None)
-    numbered = known.to_frame().with_row_index("row", rows.start)
-    return (
-        ids.to_frame("id")
-        .join(numbered, "id", "left", maintain_order="left")["row"]
-        .alias(ids.name)
-    )
+    return (positions_of(ids, snapshot.vertices["id"][rows]) + rows.start).alias(ids.name)
 
 
 def ids_at(snapshot: Snapshot, rows: Ints) -> pl.Series:

@@ -1,4 +1,4 @@
-"""The table of queries that `--batch` names."""
+"""A table with a query a row, as `batch` and `rank` read it."""
 
 from pathlib import Path
 from typing import Any

@@ -29,7 +29,7 @@ def demo_collection(path: Path | None = None) -> Collection:
     )
     workspace, store = collection.workspace, collection.workspace.store
     if not generated.exists() and not store.snapshot().vertices.is_empty():
-        raise InputError(f"{home.path} holds a collection. Give the demo a new --home, or none.")
+        raise InputError(f"{home.path} holds a collection. Give the demo a new `home=`, or none.")
     load(store, home, generate(generated))
     collection.rank()
     store_topics(workspace, workspace.version())

@@ -1,4 +1,4 @@
-"""Reads a table of any columns, such as the queries of `--batch`."""
+"""Reads a table of any columns, such as a batch of queries."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -57,7 +57,7 @@ def _matrix(snapshot: Snapshot) -> tuple[pl.Series, Vectors]:
         raise InputError(
             f"The embedding of image {images[0]!r} has {sizes[0]} numbers, and that of "
             f"{images[odd[0]]!r} has {sizes[odd[0]]}. To change the model, load new embeddings "
-            "for all images, or load them with --sync."
+            "for all images, or load them with `sync=`."
         )
     vectors = np.frombuffer(b"".join(packed), "<f4").reshape(len(images), -1)
     if len(odd_rows := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):

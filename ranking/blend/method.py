@@ -93,18 +93,20 @@ def _rerankers(
     context: QueryContext, sets: Sequence[FeatureSet], on_priors: bool
 ) -> dict[FeatureSet, Reranker]:
     """Empty if none of those that are learned could be fitted, unless priors may stand in."""
-
-    def usable(each: FeatureSet) -> tuple[FeatureSet, Reranker | None]:
-        reranker = context.state.models[each] if each.split else each.priors
-        return usable(each.instead) if each.instead and not reranker else (each, reranker)
-
-    found = dict(map(usable, sets))
+    found = dict(_usable(context, each) for each in sets)
     if on_priors:
         return {each: reranker or each.priors for each, reranker in found.items()}
     learned = [reranker for each, reranker in found.items() if each.split]
     if learned and not any(learned):
         return {}
     return {each: reranker for each, reranker in found.items() if reranker}
+
+
+def _usable(context: QueryContext, features: FeatureSet) -> tuple[FeatureSet, Reranker | None]:
+    reranker = context.state.models[features] if features.split else features.priors
+    if features.instead and not reranker:
+        return _usable(context, features.instead)
+    return features, reranker
 
 
 def _untrained(feature: Feature, context: QueryContext) -> Term:

@@ -11,7 +11,7 @@ from propcache.api import cached_property
 from scipy.sparse import csr_array
 
 from graph.model import DIRECTED, UNBINDING, Kind, Relation, Settings
-from graph.snapshot import Snapshot
+from graph.snapshot import Snapshot, positions_of
 from graph.sphere import unit_vectors
 from ranking.data.arrays import Floats, Ints, Mask, Sparse, one_per_row, row_numbers, sparse
 
@@ -95,7 +95,7 @@ class Hypergraph:
 
     def numbers(self, kind: Kind, ids: pl.Series) -> Ints:
         """The number of each id, or -1. Models keep ids, and realign themselves with this."""
-        return _find(self.table(kind)["id"], ids)
+        return _positions(self.table(kind)["id"], ids)
 
     @cached_property
     def weights(self) -> Floats:
@@ -227,14 +227,9 @@ class Hypergraph:
         return np.ones(self.count(kind), bool)
 
 
-def _find(known: pl.Series, ids: pl.Series) -> Ints:
+def _positions(known: pl.Series, ids: pl.Series) -> Ints:
     """The position of each id among the sorted `known`, or -1."""
-    if known.is_empty() or ids.is_empty():
-        return np.full(len(ids), -1, np.int64)
-    if known.equals(ids):
-        return np.arange(len(ids))
-    at = known.search_sorted(ids).clip(upper_bound=len(known) - 1)
-    return np.where(known.gather(at).eq_missing(ids).to_numpy(), at.cast(pl.Int64).to_numpy(), -1)
+    return positions_of(ids, known).cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def _flatten(members: pl.Series) -> tuple[Ints, Ints]:
@@ -263,7 +258,7 @@ def _scale_similarities(hyperedges: pl.DataFrame) -> pl.DataFrame:
 def _merge_variants(vertices: pl.DataFrame, hyperedges: pl.DataFrame) -> pl.DataFrame:
     """Put each variant's main spelling in its place. A tag given twice that way counts once."""
     tags = vertices.with_row_index().filter(kind=Kind.TAG.value)
-    found = _find(tags["id"], tags["variant_of"])
+    found = _positions(tags["id"], tags["variant_of"])
     if not (found >= 0).any():
         return hyperedges
     rows = tags["index"].to_numpy()

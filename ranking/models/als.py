@@ -23,7 +23,9 @@ def fit_als(links: Sparse, rank: int, ridge: float, seed: int) -> tuple[Floats, 
     confidences = csr_matrix((1 + links.data, links.indices, links.indptr), links.shape)
     with step("Learning latent factors (ALS)", ITERATIONS) as advance:
         model.fit(confidences, show_progress=False, callback=lambda *_: advance(1))
-    columns, rows = (_whitening(factors, ridge) for factors in (model.item_factors, model.user_factors))
+    columns, rows = (
+        _whitening(factors, ridge) for factors in (model.item_factors, model.user_factors)
+    )
     return model.item_factors @ columns, columns.T @ rows
 
 

@@ -1,6 +1,7 @@
 """IRH, IRH1 and QGSO as methods. Geo-IRH is IRH asked with a place."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ranking.solvers.prepared import IrhSpec, LaplacianSpec
 from ranking.solvers.qgso import GAMMA, Qgso
 
 DIGITS = 5
+NEW = "This query is newer than the last compaction, so IRH answers it for now."
 HELD = "At this ϑ, QGSO scores only what is linked to the query itself. Try a smaller `theta=`."
 
 
@@ -30,6 +32,18 @@ def irh1(requests: Sequence[Request]) -> Iterator[Scores]:
 
 
 def qgso(requests: Sequence[Request]) -> Iterator[Scores]:
+    """Equation 3. Its thresholds rest on the query's own vertices, so IRH answers for new ones."""
+    known, new = ([r for r in requests if _is_new(r) is wanted] for wanted in (False, True))
+    solved, walked = _qgso(known) if known else iter(()), irh(new) if new else iter(())
+    return (replace(next(walked), note=NEW) if _is_new(r) else next(solved) for r in requests)
+
+
+def _is_new(request: Request) -> bool:
+    count = request.state.graph.count
+    return any(n >= count(kind) for kind in Kind for n in request.query.of(kind))
+
+
+def _qgso(requests: Sequence[Request]) -> Iterator[Scores]:
     state, target, parameters = requests[0].state, requests[0].task.target, requests[0].parameters
     gamma = GAMMA | dict(parameters.gamma or {})
     solver = Qgso(
