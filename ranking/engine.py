@@ -1,19 +1,28 @@
 """Runs any method on a batch of queries: filter, score, and select the top k."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from graph.model import Kind
 from ranking.data.arrays import Floats, Ints, lookup
 from ranking.data.history import History
 from ranking.data.query import Query, Task
 from ranking.data.state import State
+from ranking.data.timelines import day_of
+from ranking.feeds.fresh import with_new_uploads
+from ranking.lists.filters import on_subject
 from ranking.lists.scores import Explanation, Method, Request, Scores, SolverParameters
 from ranking.lists.selection import Selection, select
-from ranking.methods import BLEND, POPULAR
+from ranking.methods import BLEND, POPULAR, TRENDING
 
 BATCH = 128  # queries: enough to fill the solvers' panels on several threads
-NO_HISTORY = "This user has no history yet, so these are the most popular."
+NO_HISTORY = {
+    POPULAR.name: "This user has no history yet, so these are the most popular.",
+    TRENDING.name: "This user has no history yet, so these are trending.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +31,13 @@ class RankedList:
 
     numbers: Ints
     values: Floats
-    method: str
+    scorer: Method
     scores: Scores
+    request: Request
+
+    @property
+    def method(self) -> str:
+        return self.scorer.name
 
     @property
     def note(self) -> str | None:
@@ -36,6 +50,25 @@ class RankedList:
         if self.scores.reasons is None or not len(self.numbers):
             return [None] * len(self.numbers)
         return list(self.scores.reasons(self.numbers))
+
+    def has_more(self) -> bool:
+        """Whether a next page would have any result."""
+        if len(self.numbers) < self.request.k:
+            return False
+        if _count_results(self.scores, self.request) > len(self.numbers):
+            return True
+        # A method may have scored no more than the list needs, so it is asked for one more.
+        rest = replace(self.request, allowed=self.request.allowed.copy(), k=1)
+        rest.allowed[self.numbers] = False
+        if self.scores.numbers is None or not rest.allowed.any():
+            return _count_results(self.scores, rest) > 0
+        (scores,) = self.scorer.score([rest])
+        return _count_results(scores, rest) > 0
+
+
+def _count_results(scores: Scores, request: Request) -> int:
+    allowed = request.allowed if scores.numbers is None else request.allowed.take(scores.numbers)
+    return int(np.count_nonzero((scores.values > 0) & allowed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +88,25 @@ class Ranker:
         return [self._list(request, scores.get(request)) for request in requests]
 
     def request(self, state: State, query: Query) -> Request:
-        history = History(state, query.of(Kind.USER))
-        allowed = self.selection.allowed(self.task, query, history)
-        k = min(self.selection.k, max(len(allowed), 1))
-        return Request(state, self.task, query, history, allowed, k, self.parameters)
+        selection, history = self.selection, History(state, query.of(Kind.USER))
+        allowed = selection.allowed(self.task, query, history)
+        if self.method.is_chart and (query.of(Kind.TAG) or query.of(Kind.PLACE)):
+            allowed &= on_subject(state, query, by_place=selection.within is None)
+        k = min(selection.length, max(len(allowed), 1))
+        usual = self.method.per_owner if query.vertices or query.words else TRENDING.per_owner
+        cap = usual if selection.per_owner is None else selection.per_owner
+        cap *= self.task.target is Kind.IMAGE
+        now = day_of(selection.now) if selection.now else math.inf
+        return Request(state, self.task, query, history, allowed, k, self.parameters, cap, now)
+
+    def keeps_places(self, query: Query) -> bool:
+        """Whether this query's list has places for new uploads."""
+        is_default = self.task is Task.IMAGES and self.method.name == BLEND.name
+        return is_default and bool(self.selection.fresh and query.of(Kind.USER))
 
     def _is_personal(self, query: Query) -> bool:
-        can_fall_back = self.method is not POPULAR and self.task in POPULAR.tasks
+        is_for_all = self.method is POPULAR or self.method.is_chart
+        can_fall_back = not is_for_all and self.task in POPULAR.tasks
         return can_fall_back and (query.is_only(Kind.USER) or not query.vertices)
 
     def _is_cold(self, request: Request) -> bool:
@@ -74,14 +119,27 @@ class Ranker:
                 return ranked
             if lookup(request.state.base.in_laplacian, request.history.users).any():
                 return ranked
-        (popular,) = POPULAR.score([request])
-        note = NO_HISTORY if request.query.vertices or request.query.stranger else None
-        return self._selected(request, POPULAR, replace(popular, note=note))
+        method = self._for_newcomers(request)
+        (scores,) = method.score([request])
+        note = NO_HISTORY[method.name] if request.query.vertices or request.query.stranger else None
+        return self._selected(request, method, replace(scores, note=note))
+
+    def _for_newcomers(self, request: Request) -> Method:
+        """What answers a visitor, or a user of whom nothing is known."""
+        if self.task is not Task.IMAGES:
+            return POPULAR
+        if not request.query.vertices:
+            return TRENDING
+        if self.method.name != BLEND.name or self.selection.now is None:
+            return POPULAR
+        trend = request.state.overlay.feed_index.trend(request.now)
+        return POPULAR if trend.as_of is None else TRENDING
 
     def _selected(self, request: Request, method: Method, scores: Scores) -> RankedList:
-        cap = (
-            self.method.per_owner if self.selection.per_owner is None else self.selection.per_owner
-        )
-        cap *= self.task.target is Kind.IMAGE
-        numbers, values = select(request.state.items, scores, request.allowed, request.k, cap)
-        return RankedList(numbers, values, method.name, scores)
+        items, cap = request.state.items, request.per_owner
+        numbers, values = select(items, scores, request.allowed, request.k, cap)
+        if self.keeps_places(request.query) and not request.history.is_empty:
+            numbers, values, scores = with_new_uploads(
+                request, numbers, values, scores, self.selection.fresh, self.selection.start
+            )
+        return RankedList(numbers, values, method, scores, request)

@@ -7,6 +7,7 @@ from ranking import baselines
 from ranking.blend.candidates import PER_OWNER
 from ranking.blend.method import blend
 from ranking.data.query import Task
+from ranking.feeds import charts
 from ranking.lists.scores import Method, one_by_one
 from ranking.search.methods import by_tensor, plain
 from ranking.search.tensor_model import HOSVD, RMTF
@@ -29,13 +30,19 @@ METHODS = (
     POPULAR,
     Method("visual", one_by_one(baselines.visual), (Task.SIMILAR,)),
 )
+TRENDING = Method("trending", one_by_one(charts.trending), (Task.IMAGES,), is_chart=True)
+LATEST = Method("latest", one_by_one(charts.latest), (Task.IMAGES,), is_chart=True)
+# These foretell what comes next in time, which hiding a random part of a collection cannot judge.
+CHARTS = (TRENDING, LATEST)
 
 
 def methods_for(task: Task) -> dict[str, Method]:
+    """The methods that `evaluate` can compare at a task."""
     return {method.name: method for method in METHODS if task in method.tasks}
 
 
 def method_named(name: str, task: Task) -> Method:
-    if name not in (known := methods_for(task)):
+    known = {method.name: method for method in (*METHODS, *CHARTS) if task in method.tasks}
+    if name not in known:
         raise InputError(f"'{name}' is no method here. Choose from {', '.join(known)}.")
     return known[name]

@@ -5,10 +5,15 @@ import polars as pl
 
 from graph.model import Kind, Relation
 from ranking.data.arrays import Ints, row_numbers
+from ranking.data.hashes import id_hashes
 from ranking.data.hypergraph import Hypergraph
+from ranking.data.primitives import use_compiled
 from ranking.data.query import Query
 from ranking.data.state import State
+from ranking.data.timelines import day_of
 from ranking.engine import Ranker
+from ranking.feeds.fresh import fitting
+from ranking.feeds.new_uploads import Fit, new_uploads
 
 # What counts as a list owner's own data.
 _OWN = {
@@ -50,14 +55,31 @@ def _digests(graph: Hypergraph, kind: Kind) -> Ints:
     return digests
 
 
+def new_upload_digests(ranker: Ranker, lists: pl.DataFrame, state: State) -> pl.Series:
+    """For each of some owners, a digest of the new uploads that fit them, or "" if none does."""
+    digests = [""] * lists.height
+    if len(new_uploads(state, day_of(ranker.selection.now))):
+        use_compiled(lists.height)
+        for i, query in enumerate(_queries(lists)):
+            if ranker.keeps_places(query):
+                request = ranker.request(state, query)
+                images = fitting(request, Fit(request.history)).indices.tolist()
+                hashes = id_hashes(state.vertices(Kind.IMAGE).ids(images))
+                digests[i] = f"+{hashes.sum(dtype=np.uint32):x}" if images else ""
+    return pl.Series(digests, dtype=pl.String)
+
+
+def _queries(lists: pl.DataFrame) -> list[Query]:
+    rows = lists.select("kind", "number").iter_rows()
+    return [Query({Kind(kind): (number,)}) for kind, number in rows]
+
+
 def with_lists(ranker: Ranker, batch: pl.DataFrame, state: State) -> pl.DataFrame:
     """A batch of owners, each with its list. The same function runs here and on Dask workers."""
-    rows = batch.select("kind", "number").iter_rows()
-    queries = [Query({Kind(kind): (number,)}) for kind, number in rows]
     images = state.vertices(Kind.IMAGE)
     lists = [
         (images.ids(ranked.numbers.tolist()), ranked.values.tolist(), ranked.reasons())
-        for ranked in ranker.rank(state, queries)
+        for ranked in ranker.rank(state, _queries(batch))
     ]
     schema = {"image": pl.List(str), "score": pl.List(float), "reason": pl.List(str)}
     return batch.hstack(pl.DataFrame(lists, schema, orient="row"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Self, TypedDict
 
 from graph.progress import note
@@ -10,10 +10,12 @@ from hyperlens.api import values
 from ranking.data.query import Task
 from ranking.data.state import State
 from ranking.engine import Ranker
+from ranking.feeds.fresh import FRESH
+from ranking.lists.cursors import Cursor
 from ranking.lists.filters import Filters
 from ranking.lists.scores import Method, SolverParameters
 from ranking.lists.selection import Selection
-from ranking.methods import method_named
+from ranking.methods import BLEND, method_named
 
 
 class ListOptions(TypedDict, total=False):
@@ -22,11 +24,16 @@ class ListOptions(TypedDict, total=False):
     among: values.Source | Iterable[str] | None  # only these ids, or a file with one a line
     exclude: values.Source | Iterable[str] | None  # never these
     with_tag: values.Ids  # only images that have all these tags
+    license: values.Ids  # only images with one of these licences, in any case and punctuation
+    owner: values.Ids  # only images of these users
+    exclude_owner: values.Ids  # no images of these users
     within: float | None  # km from `near`, else from `place`, else from `image`
     since: str | date | None  # of the time that an image was taken
     until: str | date | None
     include_seen: bool | None  # what the user already has. By default, only in a search
     per_owner: int | None  # the most images of one owner; 0 is no cap
+    fresh: float | None  # the share of a user's list that goes to new uploads; 0.1 by default
+    cursor: str | None  # the `next` of the page before
     theta: float | None  # of IRH and QGSO
     gamma: values.Numbers | Mapping[str, float] | None  # of QGSO
     summary: bool  # group a search's results
@@ -74,6 +81,7 @@ class ListSettings:
     explain: bool
     filters: Filters
     parameters: SolverParameters
+    cursor: Cursor
     options: ListOptions
 
     @classmethod
@@ -86,15 +94,29 @@ class ListSettings:
             values.ids(options.get("with_tag")),
             values.moment(options.get("since"), "since"),
             values.moment(options.get("until"), "until", end=True),
+            values.ids(options.get("license")),
+            values.ids(options.get("owner")),
+            values.ids(options.get("exclude_owner")),
         )
-        chosen = method_named(method, task)
-        return cls(task, chosen, k, explain, filters, _parameters(method, options), options)
+        chosen, cursor = method_named(method, task), Cursor.read(options.get("cursor"), task.target)
+        if options.get("fresh") and (chosen is not BLEND or task is not Task.IMAGES):
+            note("`fresh=` is an option of `recommend` and `rank` with `method=` blend.")
+        return cls(task, chosen, k, explain, filters, _parameters(method, options), cursor, options)
 
     def ranker(self, state: State) -> Ranker:
+        """It is for the present moment, by which uploads are new."""
         among = None if self.filters == Filters() else self.filters.mask(state, self.task.target)
-        given = self.options
+        given, fresh = self.options, self.options.get("fresh")
+        per_owner = given.get("per_owner")
         selection = Selection(
-            self.k, among, given.get("within"), given.get("include_seen"), given.get("per_owner")
+            self.k,
+            among,
+            given.get("within"),
+            given.get("include_seen"),
+            0 if per_owner is None and self.filters.owner else per_owner,
+            self.cursor,
+            FRESH if fresh is None else fresh,
+            datetime.now(UTC).replace(tzinfo=None),
         )
         return Ranker(self.task, self.method, selection, self.parameters)
 

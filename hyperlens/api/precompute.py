@@ -25,7 +25,7 @@ from ranking.data.state import State
 from ranking.engine import BATCH, Ranker
 from ranking.lists.questions import Question, find
 from ranking.lists.selection import Selection
-from ranking.precompute import owners, with_lists
+from ranking.precompute import new_upload_digests, owners, with_lists
 
 FEW = 16  # lists
 _RUN = "rank"  # the artifact that marks a run under way
@@ -48,17 +48,21 @@ def rank(
     stale: bool,
     scheduler: str | None,
 ) -> RankReport:
+    if settings.cursor.shown:
+        raise InputError("`rank` stores whole lists, so it takes no `cursor=`.")
     version = workspace.version()
+    settings.filters.check(version.state, workspace.is_lenient)
     graph, ranker = version.state.graph, settings.ranker(version.state)
     wanted, asked = _wanted(version.state, named, ranker.selection), _digest(ranker)
     runs = ArtifactStore(workspace.home.cache)
     run = _run_id(runs, f"{graph.fingerprint} {asked}")
 
-    # A stamp says which data, which options and which run a list came from.
+    # A stamp says which data, which options and new uploads, and which run a list came from.
+    wanted = wanted.with_columns(asked=asked + new_upload_digests(ranker, wanted, version.state))
     wanted = _beside_stamps(workspace, wanted).with_columns(
-        stamp=pl.format("{} {} {}", "digest", pl.lit(asked), pl.lit(run))
+        stamp=pl.format("{} {} {}", "digest", "asked", pl.lit(run))
     )
-    same = pl.format("{} {} ", "digest", pl.lit(asked)) if stale else pl.col("stamp")
+    same = pl.format("{} {} ", "digest", "asked") if stale else pl.col("stamp")
     todo = wanted.filter(~pl.col("stored").str.starts_with(same))
 
     if todo.height:
@@ -104,7 +108,7 @@ def _beside_stamps(workspace: Workspace, lists: pl.DataFrame) -> pl.DataFrame:
 def _digest(ranker: Ranker) -> str:
     selection = ranker.selection
     among = b"" if selection.among is None else selection.among.tobytes()
-    others = (ranker.method.name, ranker.parameters, vars(selection) | {"among": None})
+    others = (ranker.method.name, ranker.parameters, vars(selection) | {"among": None, "now": None})
     return hashlib.blake2b(repr(others).encode() + among, digest_size=6).hexdigest()
 
 

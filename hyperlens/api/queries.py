@@ -23,10 +23,11 @@ from ranking.data.state import State
 from ranking.data.vectors import SparseVector
 from ranking.engine import BATCH, RankedList
 from ranking.lists.answers import Answer, Result, describe
+from ranking.lists.cursors import FEED_LENGTH
 from ranking.lists.filters import centres
-from ranking.lists.questions import Question, resolve
+from ranking.lists.questions import ASKED_WITH, Question, resolve
 from ranking.lists.scores import Method, Request, Scores, one_by_one
-from ranking.methods import UNTRAINED_BLEND
+from ranking.methods import BLEND, POPULAR, UNTRAINED_BLEND
 from ranking.search.summary import summarise
 
 PARTS = tuple(field.name for field in fields(Question))
@@ -74,12 +75,14 @@ class QueryRunner:
         self, questions: Sequence[Question], raising: bool, settings: ListSettings, state: State
     ) -> list[Answer]:
         ranker, answers, queries = settings.ranker(state), dict[int, Answer](), dict[int, Query]()
+        notes = settings.filters.check(state, self._workspace.is_lenient)
         for i, question in enumerate(questions):
             try:
                 query = resolve(state, settings.task, question, self._workspace.is_lenient)
+                _check_method(settings.method, question)
                 if ranker.selection.within is not None:
                     centres(state, query)
-                queries[i] = query
+                queries[i] = replace(query, notes=(*query.notes, *notes)) if notes else query
             except InputError as error:
                 if raising:  # an unfinished load may be why an id is unknown
                     raise InputError(" ".join([str(error), *self._reader.notes])) from None
@@ -97,9 +100,12 @@ class QueryRunner:
         ranked: RankedList,
     ) -> Answer:
         task, whys = settings.task, ranked.explain() if settings.explain else ()
-        results = describe(state, task.target, ranked.numbers, ranked.values, whys)
+        start = settings.cursor.shown
+        results = describe(state, task.target, ranked.numbers, ranked.values, whys, start)
         notes = (*self._reader.notes, *query.notes, *filter(None, [ranked.note]))
-        answer = Answer(question, task, ranked.method, results, notes)
+        goes_on = start + len(results) < FEED_LENGTH and ranked.has_more()
+        cursor = settings.cursor.after(result.id for result in results).text if goes_on else None
+        answer = Answer(question, task, ranked.method, results, notes, next=cursor)
         if settings.options.get("compare"):
             answer = replace(answer, own=_own_photos(state, query))
         if settings.options.get("summary") and results:
@@ -134,11 +140,19 @@ class QueryRunner:
         settings = replace(self._settings, method=Method("visual", one_by_one(score), ()))
 
         def answer(state: State) -> Answer:
-            (ranked,) = settings.ranker(state).rank(state, [Query()])
+            query = Query(notes=tuple(settings.filters.check(state, self._workspace.is_lenient)))
+            (ranked,) = settings.ranker(state).rank(state, [query])
             # The name without its folder, since an answer may be passed on.
-            return self._answer(settings, state, Question(image=(file.name,)), Query(), ranked)
+            return self._answer(settings, state, Question(image=(file.name,)), query, ranked)
 
         return self._reader.run(answer)
+
+
+def _check_method(method: Method, question: Question) -> None:
+    needs_query = not method.is_chart and method.name not in (BLEND.name, POPULAR.name)
+    if needs_query and question == Question():
+        parts = " or ".join(f"`{part}=`" for part in ASKED_WITH[Task.IMAGES])
+        raise InputError(f"Say what to ask {method.name} for: {parts}.")
 
 
 def _own_photos(state: State, query: Query) -> tuple[Result, ...]:

@@ -41,6 +41,9 @@ Places = Annotated[list[str] | None, flag("A geocluster's id or name.", "--place
 Points = Annotated[list[str] | None, flag("A position.", "--near", metavar="LAT,LON")]
 Seed = Annotated[int, flag("The same seed gives the same result.", "--seed")]
 Yes = Annotated[bool, flag("Do not ask first.", "--yes", "-y")]
+Fresh = Annotated[
+    float | None, _filter("The share of a user's list for new uploads: 0.1.", metavar="SHARE")
+]
 Batch = Annotated[
     Path | None, flag("A table with a query a row, and options as columns.", metavar="FILE")
 ]
@@ -54,6 +57,9 @@ class ListFlags:
     among: Annotated[Path | None, _filter("Only these ids, one a line.", metavar="FILE")] = None
     exclude: Annotated[Path | None, _filter("Never these ids.", metavar="FILE")] = None
     with_tag: Annotated[list[str] | None, _filter("Only with this tag.", metavar="TAG")] = None
+    license: Annotated[list[str] | None, _filter("Only with this licence.", metavar="NAME")] = None
+    owner: Annotated[list[str] | None, _filter("Only this user's images.", metavar="ID")] = None
+    exclude_owner: Annotated[list[str] | None, _filter("Never this user's.", metavar="ID")] = None
     within: Annotated[float | None, _filter("Only this near the place.", metavar="KM")] = None
     since: Annotated[str | None, _filter("Only taken from then on.", metavar="DATE")] = None
     until: Annotated[str | None, _filter("Only taken up to then.", metavar="DATE")] = None

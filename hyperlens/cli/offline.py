@@ -5,8 +5,18 @@ from typing import Annotated
 
 import hyperlens
 from graph.errors import InputError
-from hyperlens.cli.flags import HomeFlag, ListFlags, Output, Places, Seed, Users, WalkFlags, flag
-from hyperlens.cli.queries import WalkMethod
+from hyperlens.cli.flags import (
+    Fresh,
+    HomeFlag,
+    ListFlags,
+    Output,
+    Places,
+    Seed,
+    Users,
+    WalkFlags,
+    flag,
+)
+from hyperlens.cli.queries import ImageMethod
 from hyperlens.output.console import say
 
 
@@ -16,11 +26,12 @@ def rank(
     output: Output,
     user: Users = None,
     place: Places = None,
-    method: WalkMethod = "blend",
+    method: ImageMethod = "blend",
+    fresh: Fresh = None,
     batch: Annotated[
         Path | None, flag("A table that names users or places.", metavar="FILE")
     ] = None,
-    stale: Annotated[bool, flag("Only lists whose owner's data changed.", "--stale")] = False,
+    stale: Annotated[bool, flag("Only lists that are out of date.", "--stale")] = False,
     scheduler: Annotated[str | None, flag("Run on this Dask cluster.", metavar="ADDRESS")] = None,
     home: HomeFlag = None,
 ) -> None:
@@ -35,7 +46,7 @@ def rank(
     if batch:
         listed_users, listed_places = named_in(batch)
         users, places = users + listed_users, places + listed_places
-    options = {"method": method, **vars(lists), **vars(walk)}
+    options = {"method": method, "fresh": fresh, **vars(lists), **vars(walk)}
     with hyperlens.open(home) as collection:
         stored = collection.rank(users, places, stale=stale, scheduler=scheduler, **options)
         kept = f" {stored.kept:,} were up to date." if stored.kept else ""

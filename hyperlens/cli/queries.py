@@ -1,5 +1,6 @@
 """The commands that answer a query and write nothing."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import typer
 from graph.errors import InputError
 from hyperlens.cli.flags import (
     Batch,
+    Fresh,
     HomeFlag,
     Images,
     ListFlags,
@@ -24,12 +26,16 @@ from hyperlens.cli.flags import (
     flag,
 )
 from hyperlens.output.console import say
+from hyperlens.output.rows import Format
 
 if TYPE_CHECKING:
     from hyperlens.api.collection import Collection
     from ranking.lists.answers import Answer
 
 WalkMethod = Annotated[str, flag("blend, irh, irh1, qgso or popular.", metavar="NAME")]
+ImageMethod = Annotated[
+    str, flag("blend, irh, irh1, qgso, popular, trending or latest.", metavar="NAME")
+]
 TagMethod = Annotated[str, flag("blend, irh, hosvd, rmtf or popular.", metavar="NAME")]
 SearchMethod = Annotated[str, flag("blend, hosvd, rmtf or plain.", metavar="NAME")]
 
@@ -38,6 +44,7 @@ SearchMethod = Annotated[str, flag("blend, hosvd, rmtf or plain.", metavar="NAME
 class QueryFlags(Output, ListFlags):
     """What every command of this module takes."""
 
+    cursor: Annotated[str | None, flag("Go on from an answer's `next`.", metavar="TEXT")] = None
     batch: Batch = None
     home: HomeFlag = None
 
@@ -47,16 +54,21 @@ class QueryFlags(Output, ListFlags):
         options |= {name: getattr(self, name) for name in ListFlags.__annotations__} | self.needs
         if self.batch and any(question.values()):
             raise InputError("With --batch, the queries come from the file alone.")
+        if self.batch and self.cursor:
+            raise InputError("--cursor goes on from one query's answer, so it takes no --batch.")
         with _opened(self.home) as collection:
             if self.batch:
                 answers = _summing_up(collection.batch(self.batch, task, **options))
             else:
-                answers = iter([collection.ask(task, question, **options)])
+                answers = iter([collection.ask(task, question, cursor=self.cursor, **options)])
             first = list(islice(answers, 1))
             for note in () if self.batch else first[0].notes:
                 say(note)
             with self.opened() as out:
                 write_answers(out, self.chosen, chain(first, answers), collection.home)
+            is_watched = self.chosen is Format.TABLE and not self.output and sys.stdout.isatty()
+            if is_watched and not self.batch and first[0].next:
+                say(f"For the next page, add --cursor {first[0].next}")
 
 
 def _opened(home: Path | None) -> "Collection":
@@ -89,14 +101,15 @@ def recommend(
     near: Points = None,
     image: Images = None,
     tag: Tags = None,
-    method: WalkMethod = "blend",
+    method: ImageMethod = "blend",
+    fresh: Fresh = None,
 ) -> None:
-    """Recommend images for any mix of users, places, images and tags.
+    """Recommend images for any mix of users, places, images and tags, or what is trending.
 
     Example: hyperlens recommend --user ana --place Delphi --explain
     """
     question = {"user": user, "place": place, "near": near, "image": image, "tag": tag}
-    how.answer("images", question, method=method, **vars(walk))
+    how.answer("images", question, method=method, fresh=fresh, **vars(walk))
 
 
 def search(

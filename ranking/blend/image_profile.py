@@ -16,6 +16,8 @@ from ranking.data.vectors import EMPTY, SparseVector
 
 MAIN_PLACES = 16
 NEIGHBOURS = 2_000
+EARLIER = 0.6  # what an image of a session weighs beside the next one
+SESSION = 20  # images; earlier ones would weigh next to nothing
 
 Similarity = Callable[["ImageProfile", Ints], Floats]  # of some images to the query's
 
@@ -23,7 +25,7 @@ Similarity = Callable[["ImageProfile", Ints], Floats]  # of some images to the q
 class ImageProfile:
     def __init__(self, query: Query, history: History) -> None:
         self._history, self._state, self._items = history, history.state, history.state.items
-        self.images = SparseVector.of(query.of(Kind.IMAGE))
+        self.images = _weighted_images(query)
         self._posts: dict[Similarity, SparseVector] = {}
         self._photos: dict[Similarity, SparseVector] = {}
 
@@ -101,6 +103,13 @@ class ImageProfile:
             return np.zeros(len(images), np.float32)
         gaps = points[images] - points[self.images.indices[-1]]
         return np.asarray(np.nan_to_num(1 / (1 + scale * np.sqrt(np.vecdot(gaps, gaps)))))
+
+
+def _weighted_images(query: Query) -> SparseVector:
+    """In a session the last image weighs 1 and earlier ones less. Otherwise each weighs 1."""
+    if not (session := query.session[-SESSION:]):
+        return SparseVector.of(query.of(Kind.IMAGE))
+    return SparseVector.of(session, EARLIER ** np.arange(len(session))[::-1])
 
 
 def around(state: State, places: SparseVector) -> SparseVector:

@@ -5,6 +5,7 @@ from propcache.api import cached_property
 
 from graph.model import Kind, Relation
 from ranking.data.arrays import Ints, Mask, mask_of
+from ranking.data.feed_index import StoredFeedIndex
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.interactions import Interactions
 from ranking.data.item_features import ItemFeatures
@@ -23,6 +24,7 @@ class Base:
         self.tags = TagStatistics(graph, self.items)
         self.places = PlaceProfiles(graph, self.items)
         self.statistics = Statistics(graph, self.items, self.interactions)
+        self.feed_index = StoredFeedIndex(graph, self.statistics)
 
     @cached_property
     def in_other_hyperedges(self) -> Mask:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 from graph.delta import Delta, Key, Link
 from graph.model import Kind, Relation
 from ranking.data.base import Base
+from ranking.data.feed_index import FeedIndex
 from ranking.data.item_features import ItemFeatures
 from ranking.data.links import Links
 from ranking.data.recent_items import RecentItemFeatures
@@ -22,12 +23,13 @@ class Overlay:
     vertices: dict[Kind, Vertices]
     links: Links
     items: ItemFeatures
-    recent: tuple[Link, ...] = field(default=(), repr=False)  # every link that was written
+    feed_index: FeedIndex
 
     @classmethod
     def empty(cls, base: Base) -> Self:
         graph = base.graph
-        return cls({kind: Vertices(graph, kind) for kind in Kind}, Links(graph), base.items)
+        vertices = {kind: Vertices(graph, kind) for kind in Kind}
+        return cls(vertices, Links(graph), base.items, FeedIndex(base.feed_index))
 
     def applied(self, delta: Delta) -> Self:
         links = [self._respelled(link) for link in delta.links]
@@ -48,7 +50,7 @@ class Overlay:
             items = RecentItemFeatures(items.base, vertices, now)
         if delta.withdrawn or any(p.get("hidden") for p in delta.vertices.values()):
             vertices = _withdrawn(vertices, items, delta)
-        return type(self)(vertices, now, items, (*self.recent, *links))
+        return type(self)(vertices, now, items, self.feed_index.applied(delta, vertices, now))
 
     def _respelled(self, link: Link) -> Link:
         """A tagging with its tag's main spelling, as the base has it."""

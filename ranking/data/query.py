@@ -39,6 +39,7 @@ class Query:
     points: tuple[tuple[float, float], ...] = ()  # latitudes and longitudes to be near to
     stranger: bool = False  # asked for a user who is not in the collection yet
     notes: tuple[str, ...] = ()  # on how the question was understood
+    session: tuple[int, ...] = ()  # the images in the order of a visit, if their order counts
 
     def of(self, kind: Kind) -> tuple[int, ...]:
         return self.vertices.get(kind, ())

@@ -75,6 +75,7 @@ class Answer:
     error: str | None = None  # only in a batch
     own: tuple[Result, ...] = ()  # the user's own or favourite photos, for a gallery
     groups: tuple[SummaryGroup, ...] = ()
+    next: str | None = None  # the cursor of the next page, unless this is the last
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
@@ -90,6 +91,7 @@ class Answer:
             "summary": [group.to_dict() for group in self.groups],
             "notes": list(self.notes),
             "error": self.error,
+            "next": self.next,
         }
         return {
             "query": self.question.to_dict(),
@@ -100,15 +102,21 @@ class Answer:
 
 
 def describe(
-    state: State, kind: Kind, numbers: Ints, scores: Floats, whys: Sequence[Explanation] = ()
+    state: State,
+    kind: Kind,
+    numbers: Ints,
+    scores: Floats,
+    whys: Sequence[Explanation] = (),
+    start: int = 0,
 ) -> tuple[Result, ...]:
-    """The vertices `numbers` as results, in that order."""
+    """The vertices `numbers` as results, in that order, with the ranks that follow `start`."""
     vertices, results = state.vertices(kind), []
     for i, (number, score) in enumerate(zip(numbers.tolist(), scores.tolist(), strict=True)):
         properties = vertices.properties(number)
         known = {name: properties[name] for name in _PROPERTIES}
         known |= _about_image(state, number) if kind is Kind.IMAGE else {}
-        results.append(Result(i + 1, kind, score=score, why=whys[i] if whys else None, **known))
+        why = whys[i] if whys else None
+        results.append(Result(start + i + 1, kind, score=score, why=why, **known))
     return tuple(results)
 
 

@@ -1,6 +1,6 @@
 """Which vertices a query may return: the filters, and what its user has seen or turned away."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,12 +10,16 @@ import polars as pl
 from graph.errors import InputError
 from graph.model import Kind, Relation
 from graph.sphere import metres, unit_vectors
-from ranking.data.arrays import Floats, Ints, Mask, mask_of
+from ranking.data.arrays import Floats, Ints, Mask, extended, mask_of
+from ranking.data.hashes import NO_LICENSE, license_hash
 from ranking.data.history import History
+from ranking.data.matrices import SparseMatrix
 from ranking.data.query import Query, Task
 from ranking.data.state import State
 from ranking.data.vectors import SparseVector
-from ranking.lists.questions import find
+from ranking.lists.questions import find, number_of
+
+_OF_IMAGES = ("with_tag", "since", "until", "license", "owner", "exclude_owner")
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,15 @@ class Filters:
     with_tag: Collection[str] = ()
     since: datetime | None = None
     until: datetime | None = None
+    license: Collection[str] = ()
+    owner: Collection[str] = ()
+    exclude_owner: Collection[str] = ()
 
     def mask(self, state: State, kind: Kind) -> Mask:
-        if kind is not Kind.IMAGE and (self.with_tag or self.since or self.until):
-            raise InputError(f"`with_tag=`, `since=` and `until=` filter images, not {kind}s.")
+        """Which vertices pass. No image has a tag or an owner that is unknown."""
+        given = [name for name in _OF_IMAGES if getattr(self, name)]
+        if given and kind is not Kind.IMAGE:
+            raise InputError(f"`{given[0]}=` filters images, not {kind}s.")
         vertices = state.vertices(kind)
         mask = ~mask_of(len(vertices), vertices.numbers(self.exclude))
         if self.among is not None:
@@ -41,8 +50,54 @@ class Filters:
             )
             mask &= vertices.column(in_time.fill_null(False))
         for tag in self.with_tag:
-            mask &= mask_of(len(mask), state.items.tags.T.row(find(state, Kind.TAG, tag)).indices)
+            mask &= _having(state, state.items.tags, _known(state, Kind.TAG, [tag]))
+        if self.license:
+            mask &= _licensed(state, self.license)
+        if self.owner:
+            mask &= np.isin(state.items.owner_of, _known(state, Kind.USER, self.owner))
+        if self.exclude_owner:
+            mask &= ~np.isin(state.items.owner_of, _known(state, Kind.USER, self.exclude_owner))
         return mask
+
+    def check(self, state: State, lenient: bool) -> list[str]:
+        """An unknown tag or owner is an error that offers the nearest, or if `lenient` a note."""
+        named = [(Kind.TAG, tag) for tag in self.with_tag]
+        named += [(Kind.USER, user) for user in (*self.owner, *self.exclude_owner)]
+        unknown = [(kind, text) for kind, text in named if number_of(state, kind, text) is None]
+        if unknown and not lenient:
+            find(state, *unknown[0])
+        return [
+            f"There is no {kind} '{text}', so it matches no image." for kind, text in unknown[:5]
+        ]
+
+
+def _known(state: State, kind: Kind, texts: Iterable[str]) -> Ints:
+    numbers = {number_of(state, kind, text) for text in texts}
+    return np.array([number for number in numbers if number is not None], np.int32)
+
+
+def _having(state: State, feature: SparseMatrix, columns: Ints | Iterable[int]) -> Mask:
+    """Which images have any of these columns of an item feature."""
+    images = feature.T.sum_rows(SparseVector.of(columns))
+    return mask_of(len(state.vertices(Kind.IMAGE)), images.indices)
+
+
+def _licensed(state: State, names: Iterable[str]) -> Mask:
+    index = state.overlay.feed_index
+    wanted = np.array([*{license_hash(name) for name in names} - {NO_LICENSE}], np.uint32)
+    mask: Mask = extended(np.isin(index.stored.licenses, wanted), len(state.vertices(Kind.IMAGE)))
+    mask[index.licenses.keys] = np.isin(index.licenses.values, wanted)
+    return mask
+
+
+def on_subject(state: State, query: Query, by_place: bool = True) -> Mask:
+    """Which images have one of the query's tags and are at one of its places, if it has any."""
+    mask = np.ones(len(state.vertices(Kind.IMAGE)), bool)
+    if tags := query.of(Kind.TAG):
+        mask &= _having(state, state.items.tags, tags)
+    if by_place and (places := query.of(Kind.PLACE)):
+        mask &= _having(state, state.items.places, places)
+    return mask
 
 
 def centres(state: State, query: Query) -> Floats:

@@ -18,7 +18,7 @@ from ranking.data.vertices import Vertices
 MAX_WORDS_LENGTH = 2000
 FAR = 100  # km from a point, past which its numbers may be a mistake
 
-# What each task can be asked with. It needs one of these, and a search needs its words.
+# What each task can be asked with. All but the first need one of these, and a search its words.
 ASKED_WITH = {
     Task.IMAGES: ("user", "place", "near", "image", "tag"),
     Task.SEARCH: ("words", "user", "place", "near"),
@@ -54,7 +54,7 @@ def resolve(state: State, task: Task, question: Question, lenient: bool = False)
         Kind.TAG: question.tag,
         Kind.PLACE: question.place,
     }
-    found = {kind: {text: _number(state, kind, text) for text in named[kind]} for kind in named}
+    found = {kind: {text: number_of(state, kind, text) for text in named[kind]} for kind in named}
     vertices = {kind: {n for n in found[kind].values() if n is not None} for kind in named}
     unknown = [(kind, text) for kind in named for text, n in found[kind].items() if n is None]
     if task is Task.TAGS and any(vertices.values()):
@@ -74,17 +74,25 @@ def resolve(state: State, task: Task, question: Question, lenient: bool = False)
         points,
         stranger=bool(question.user and not vertices[Kind.USER]),
         notes=tuple(notes),
+        session=_session(question, found[Kind.IMAGE]) if task is Task.IMAGES else (),
     )
+
+
+def _session(question: Question, numbers: dict[str, int | None]) -> tuple[int, ...]:
+    """The known images in the order given. One that is given twice counts where it comes last."""
+    latest_first = dict.fromkeys(numbers[id] for id in reversed(question.image))
+    return tuple(number for number in reversed(latest_first) if number is not None)
 
 
 def find(state: State, kind: Kind, text: str) -> int:
     """The number of the vertex that `text` names, or an error that offers the nearest."""
-    if (number := _number(state, kind, text)) is None:
+    if (number := number_of(state, kind, text)) is None:
         raise _unknown(state.vertices(kind), text)
     return number
 
 
-def _number(state: State, kind: Kind, text: str) -> int | None:
+def number_of(state: State, kind: Kind, text: str) -> int | None:
+    """The number of the vertex that `text` names, if there is one."""
     vertices = state.vertices(kind)
     if kind is Kind.TAG:
         is_clean = vertices.number(text) is not None
@@ -102,7 +110,7 @@ def _check_parts(task: Task, question: Question) -> None:
         raise InputError("Give the words to search for.")
     if len(question.words) > MAX_WORDS_LENGTH:
         raise InputError(f"A search may have {MAX_WORDS_LENGTH:,} characters at most.")
-    if not given:
+    if not given and task is not Task.IMAGES:
         raise InputError(f"Say what to ask for: {' or '.join(f'`{part}=`' for part in usable)}.")
 
 

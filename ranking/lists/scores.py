@@ -38,6 +38,8 @@ class Request:
     allowed: Mask  # a method need score only these; selection applies the mask in any case
     k: int
     parameters: SolverParameters = field(default_factory=SolverParameters)
+    per_owner: int = 0  # the cap on one owner's images that selection will apply; 0 is none
+    now: float = math.inf  # the present, in days since 1970
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class Method:
     score: Scorer
     tasks: tuple[Task, ...]
     per_owner: int = 0  # the default cap on one owner's images; 0 is none
+    is_chart: bool = False  # it orders images alike for everyone, so places and tags only filter
 
 
 def one_by_one(score: Callable[[Request], Scores]) -> Scorer:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ranking.data.arrays import Floats, Ints, Mask, row
 from ranking.data.history import History
 from ranking.data.item_features import ItemFeatures
 from ranking.data.query import Query, Task
+from ranking.lists.cursors import FEED_LENGTH, Cursor
 from ranking.lists.filters import nearby, seen, unwanted
 from ranking.lists.scores import Scores
 
@@ -25,6 +27,9 @@ class Selection:
     within: float | None = None  # km
     include_seen: bool | None = None
     per_owner: int | None = None
+    cursor: Cursor | None = None  # what earlier pages showed
+    fresh: float = 0.0  # the share of the places for new uploads
+    now: datetime | None = None  # UTC
 
     def __post_init__(self) -> None:
         if self.k < 1:
@@ -33,6 +38,18 @@ class Selection:
             raise InputError("`per_owner=` must be 0, for no cap, or more.")
         if self.within is not None and not self.within >= 0:
             raise InputError("`within=` must be a distance in km, 0 or more.")
+        if not 0 <= self.fresh <= 1:
+            raise InputError("`fresh=` must be a share from 0 to 1, such as 0.1.")
+
+    @property
+    def start(self) -> int:
+        """How many results earlier pages had."""
+        return self.cursor.shown if self.cursor else 0
+
+    @property
+    def length(self) -> int:
+        """How many results this page may have."""
+        return min(self.k, FEED_LENGTH - self.start) if self.start else self.k
 
     def allowed(self, task: Task, query: Query, history: History) -> Mask:
         """Which vertices a query may return."""
@@ -46,6 +63,8 @@ class Selection:
             [] if include_seen else seen(task, query, history)
         ):
             allowed[numbers] = False
+        if self.cursor and self.start:
+            allowed[state.overlay.feed_index.with_hashes(kind, self.cursor.hashes)] = False
         return allowed
 
 

@@ -77,7 +77,7 @@ def test_a_user_without_history_is_told_what_is_popular(cli, loaded):
 def test_mistakes_name_their_cause(cli, loaded, tmp_path):
     for words, cause in [
         (("recommend", "--user", "anna"), "nearest are 'ana'"),
-        (("recommend",), "--user"),
+        (("recommend", "--method", "irh"), "--user"),
         (("recommend", "--near", "120,30"), "swapped"),
         (("recommend", "--user", "ana", "-k", 0), "at least 1"),
         (("recommend", "--user", "ana", "--method", "hosvd"), "Choose from"),
