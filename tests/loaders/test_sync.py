@@ -200,3 +200,20 @@ def test_a_load_after_a_killed_forget_leaves_nobody_stored(
         store.update(lambda _: expected)
     load(store, home, Tables())
     assert contents(store.snapshot()) == contents(expected)
+
+
+def test_a_sync_deletes_in_bounded_transactions(store, home, tmp_path, monkeypatch):
+    images = " / ".join(["image", *map(str, range(10))])
+    load(store, home, [folder_of(tmp_path, images=images)], visual=False)
+    write, counts = Connection.write, [10]
+
+    def counting(self, job):
+        result = write(self, job)
+        counts.append(self.read("MATCH (i:Image) RETURN count(i)")[0][0])
+        return result
+
+    monkeypatch.setattr(deleting, "VERTICES_AT_ONCE", 4)
+    monkeypatch.setattr(Connection, "write", counting)
+    emptied = folder_of(tmp_path, images="image")
+    load(store, home, [emptied], merging=MergeOptions(**SYNC), visual=False)
+    assert sorted(set(counts)) == [0, 2, 6, 10]
