@@ -13,6 +13,7 @@ from neo4j.exceptions import AuthError, DriverError, Neo4jError
 from graph import server
 from graph.errors import HyperlensError, InputError
 from graph.home import Home
+from graph.outage import UnavailableError
 
 NEARLY_FULL = 16 * 2**20  # bytes free
 RECHECK = 1.0  # seconds for which a server that is alive is taken to be the home's
@@ -29,10 +30,6 @@ class Address:
     pid: int | None = None
 
 
-class UnavailableError(HyperlensError):
-    """A server failed in a way that may pass, as when a cluster elects a new leader."""
-
-
 class Locator:
     """Gives `address(home)` in microseconds, for as long as the home's server stays alive."""
 
@@ -40,13 +37,13 @@ class Locator:
         self._home = home
         self._last: tuple[Address, psutil.Process, float] | None = None
 
-    def address(self) -> Address:
+    def address(self, start: bool = True) -> Address:
         if self._last and not _given_uri(self._home):
             found, process, checked = self._last
             with suppress(psutil.Error):
                 if time.monotonic() < checked + RECHECK and process.status() not in _ENDED:
                     return found
-        found, self._last = address(self._home), None
+        found, self._last = address(self._home, start), None
         if found.pid:
             with suppress(psutil.Error):
                 self._last = found, psutil.Process(found.pid), time.monotonic()
@@ -57,11 +54,13 @@ def _given_uri(home: Home) -> str:
     return "" if home.ignores_uri else os.environ.get("NEO4J_URI", "").strip()
 
 
-def address(home: Home) -> Address:
-    """The server that NEO4J_URI names, or else the home's own, which is started if need be."""
+def address(home: Home, start: bool = True) -> Address:
+    """The server that NEO4J_URI names, or else the home's own, which `start` brings up."""
     uri = _given_uri(home)
     if not uri:
-        local = server.start(home)
+        local = server.start(home) if start else server.status(home)
+        if local is None:
+            raise UnavailableError(f"The Neo4j of {home.path} is not running. Try again shortly.")
         return Address(local.uri, local.username, home.password(), "neo4j", home, local.pid)
     # Not urlsplit: it would cut a password at "/" or "#", and show the rest as the host.
     scheme, separator, rest = uri.partition("://") if "://" in uri else ("", "", uri)
@@ -101,3 +100,11 @@ def failure(to: Address, error: Neo4jError | DriverError) -> HyperlensError:
     if is_full:
         return HyperlensError(f"The disk of {to.home.path} is full. Free some space and run again.")
     return HyperlensError(f"Neo4j failed: {cause}. Run the command again.")
+
+
+def is_outage(error: HyperlensError) -> bool:
+    """Whether what `failure` gave says that the server is away, and not that it refused."""
+    cause = error.__cause__
+    if isinstance(cause, Neo4jError):
+        return cause.is_retryable() or str(cause.code).endswith(".Terminated")
+    return isinstance(cause, DriverError)

@@ -61,7 +61,7 @@ class Connection:
     def close(self) -> None:
         self._driver.close()
 
-    def after(self, bookmark: str) -> Self:
+    def after(self, bookmark: str | None) -> Self:
         """A view for one job: its sessions carry `bookmark`, and it counts its own commits."""
         view = copy.copy(self)
         view.commits, view._after = 0, bookmark
@@ -102,14 +102,18 @@ class Connection:
         The driver's own retries would also wait half a minute for a server that has died.
         """
         with self.session(write=True) as session:
-            for attempt in range(CONFLICT_ATTEMPTS):
-                try:
-                    return self._commit(session, job)
-                except Neo4jError as error:
-                    if not str(error.code).endswith(_CONFLICTS):
-                        raise
-                    time.sleep(random.uniform(0, 0.05 * attempt))
-            return self._commit(session, job)
+            return _despite_conflicts(lambda: self._commit(session, job))
+
+    def write_once(self, query: str, **parameters: Any) -> list[neo4j.Record]:
+        """Run and commit one statement in a single round trip."""
+        with self.session(write=True) as session:
+            return _despite_conflicts(lambda: list(session.run(query, parameters)))
+
+    def read_marked(self, query: str, **parameters: Any) -> tuple[list[neo4j.Record], str]:
+        """The records of a query, and the bookmark just after it."""
+        with self.session() as session:
+            records = list(session.run(query, parameters))
+            return records, max(session.last_bookmarks().raw_values)
 
     def write_each(self, job: Callable[[Run, T], R], batches: Iterable[T]) -> Iterator[R]:
         """Do `job` for each batch, in a transaction of its own, several at a time."""
@@ -133,9 +137,7 @@ class Connection:
 
     def bookmark(self) -> str:
         """A text that changes with every write to the database, by anyone."""
-        with self.session() as session:
-            session.run("RETURN 1").consume()
-            return max(session.last_bookmarks().raw_values)
+        return self.read_marked("RETURN 1")[1]
 
     def server_start(self) -> str:
         """A text that changes when the server is restarted, as it is to restore a backup.
@@ -157,6 +159,22 @@ class Connection:
     def version(self) -> str:
         with self.session() as session:
             return session.run("RETURN 1").consume().server.agent
+
+
+def _despite_conflicts(commit: Callable[[], R]) -> R:
+    for attempt in range(CONFLICT_ATTEMPTS):
+        try:
+            return commit()
+        except Neo4jError as error:
+            if not str(error.code).endswith(_CONFLICTS):
+                raise
+            time.sleep(random.uniform(0, 0.05 * attempt))
+    return commit()
+
+
+def violates_constraint(error: Exception) -> bool:
+    """Whether one of our errors came from Neo4j's refusal to break a constraint."""
+    return str(getattr(error.__cause__, "code", "")).endswith("ConstraintValidationFailed")
 
 
 def commits_between(earlier: str, later: str) -> int | None:

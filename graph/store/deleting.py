@@ -5,7 +5,7 @@ import polars as pl
 from graph.errors import HyperlensError
 from graph.model import DROPPED, DROPPED_HIDDEN, FIXED_SIZE, Kind, Relation
 from graph.snapshot import Snapshot, digests
-from graph.store.connection import Connection, Run
+from graph.store.connection import Connection, Run, violates_constraint
 from graph.store.difference import Difference
 from graph.store.nodes import StoredSnapshot
 from graph.store.results import TOPIC, unlist
@@ -105,6 +105,5 @@ def delete_batch(connection: Connection, rows: pl.DataFrame) -> None:
             connection.write(lambda run: delete_vertices(run, rows))
             return
         except HyperlensError as error:
-            code = str(getattr(error.__cause__, "code", ""))
-            if not (attempts_left and code.endswith("ConstraintValidationFailed")):
+            if not (attempts_left and violates_constraint(error)):
                 raise

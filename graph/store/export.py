@@ -4,7 +4,7 @@ Each query takes a range of node ids and returns a few flat lists: a record for 
 cost thirty times as much, and one list of everything would be bounded by the server's heap.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from graph.store.connection import SESSIONS, Connection
 from graph.store.nodes import NODE, StoredSnapshot
 from graph.store.removals import LABEL as REMOVAL
 from graph.store.schema import read_header, with_header
-from graph.store.statements import IS_HIDDEN, microseconds
+from graph.store.statements import IS_HIDDEN, kind_of, microseconds
 from graph.threads import overlapped
 
 CHUNK = 50_000  # node ids a query
@@ -55,10 +55,10 @@ _VALUES = pl.Schema({"node": NODE, "weight": pl.Float64(), "at": pl.Int64()})
 
 _CHUNKS = "MATCH (n:{}) RETURN DISTINCT id(n) / $size * $size"
 _CHUNK = "MATCH (n) WHERE id(n) IN range($start, $start + $size - 1) WITH n WHERE n:"
-_VERTICES = f"""{_CHUNK}Vertex
-    WITH CASE {" ".join(f"WHEN n:{kind.label} THEN '{kind}'" for kind in Kind)} END AS kind,
-        keys(n) AS keys, collect(n) AS nodes
+RETURN_VERTICES = f"""
+    WITH {kind_of("n")} AS kind, keys(n) AS keys, collect(n) AS nodes
     RETURN kind, NOT 'key' IN keys AS keyless, [p IN nodes | id(p)] AS node, {_VERTEX_LISTS}"""
+_VERTICES = f"{_CHUNK}Vertex {RETURN_VERTICES}"
 _VARIANTS = """
     MATCH (v:Tag:Vertex)-[:VARIANT_OF]->(main:Tag:Vertex)
     WITH v, min(toStringOrNull(main.id)) AS main WHERE main IS NOT NULL
@@ -124,17 +124,26 @@ def _frame(record: neo4j.Record, schema: Mapping[str, pl.DataType]) -> pl.DataFr
 
 def _read_vertices(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:
     def read(start: int) -> list[pl.DataFrame]:
-        records = connection.read(_VERTICES, start=start, size=CHUNK)
-        return [_frame(record, _NODES) for record in records]
+        return vertex_frames(connection.read(_VERTICES, start=start, size=CHUNK))
 
     parts = chain.from_iterable(overlapped(read, _starts(connection, "Vertex"), SESSIONS))
     mains = _frame(connection.read(_VARIANTS)[0], {"node": NODE, "variant_of": pl.String()})
-    nodes = (
-        pl.concat([_NODES.to_frame(), *parts])
-        .drop_nulls(["kind", "id"])
-        .update(mains, on="node")
-        .sort("kind", "id", "keyless", "node")
-    )
+    return numbered_vertices(parts, mains)
+
+
+def vertex_frames(records: Iterable[neo4j.Record]) -> list[pl.DataFrame]:
+    """The records of RETURN_VERTICES as tables."""
+    return [_frame(record, _NODES) for record in records]
+
+
+def numbered_vertices(
+    parts: Iterable[pl.DataFrame], mains: pl.DataFrame | None = None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The table of vertices, and the `row` in it of each `node`."""
+    nodes = pl.concat([_NODES.to_frame(), *parts]).drop_nulls(["kind", "id"])
+    if mains is not None:
+        nodes = nodes.update(mains, on="node")
+    nodes = nodes.sort("kind", "id", "keyless", "node")
     is_new = pl.any_horizontal(pl.col("kind", "id").ne_missing(pl.col("kind", "id").shift()))
     vertices = nodes.filter(is_new).select(VERTICES.names()).cast(VERTICES)
     return vertices, nodes.select(row=is_new.cum_sum() - 1, node="node")
@@ -154,7 +163,7 @@ def _read_hyperedges(connection: Connection, start: int) -> _Chunk:
         return connection.read(query, start=start, size=CHUNK)
 
     groups = read(_HYPEREDGES)
-    kinds = [_kind(labels) for labels, _, _ in groups]
+    kinds = [kind_by_labels(labels) for labels, _, _ in groups]
     origins = [origin if isinstance(origin, str) else None for _, origin, _ in groups]
     nodes = [pl.Series(nodes, dtype=NODE) for _, _, nodes in groups]
     hyperedges = (
@@ -167,7 +176,7 @@ def _read_hyperedges(connection: Connection, start: int) -> _Chunk:
     return _Chunk(start, hyperedges, links, np.isin(links, sources))
 
 
-def _kind(labels: list[str]) -> str:
+def kind_by_labels(labels: list[str]) -> str:
     ours = (relation.value for relation in Relation if relation.label in labels)
     return next(ours, min(set(labels) - {"Hyperedge"}, default="Hyperedge"))
 

@@ -73,8 +73,8 @@ class Mirror:
             note(f"Could not cache the graph, so the next command reads it again: {error}.")
 
     @contextmanager
-    def writing(self, connection: Connection) -> Iterator[Draft]:
-        """Leave the cache fresh: with the draft if only this block wrote, else with an export."""
+    def writing(self, connection: Connection, reread: bool = True) -> Iterator[Draft]:
+        """Leave the cache fresh: with the draft if only this block wrote, else by a `reread`."""
         with connection.pinned():
             state, found = self.read(connection)
             draft = Draft(connection.after(state.bookmark), found)
@@ -85,5 +85,5 @@ class Mirror:
         if commits_between(state.bookmark, now.bookmark) == draft.connection.commits:
             self._cache.remember(str(now), draft.stored)
             self._save(connection, now, draft.stored)
-        else:
+        elif reread:
             self.read(connection)

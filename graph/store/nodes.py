@@ -40,3 +40,12 @@ class StoredSnapshot:
             self.snapshot, hyperedges=hyperedges[order], fingerprint=digest.hexdigest()
         )
         return replace(self, snapshot=snapshot, hyperedge_nodes=self.hyperedge_nodes.gather(order))
+
+
+def has_same_contents(old: Snapshot, new: Snapshot) -> bool:
+    return (
+        header(old) == header(new)
+        and old.vertices.equals(new.vertices)
+        and old.hyperedges.equals(new.hyperedges)
+        and old.removals.equals(new.removals)
+    )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
 from datetime import datetime
+from hashlib import sha256
 from typing import Any
 
 from graph.errors import HyperlensError
@@ -13,6 +14,7 @@ from graph.model import FORMAT, REMOVABLE, Kind, Relation, Settings
 from graph.progress import note
 from graph.snapshot import REMOVALS, VERTICES, Snapshot
 from graph.store.connection import WRITING, Connection, Run
+from graph.store.journal import LABEL as JOURNAL
 from graph.store.removals import LABEL as REMOVAL
 
 _INDEXES = [
@@ -21,10 +23,15 @@ _INDEXES = [
     *(f"INDEX hyperlens_{kind} IF NOT EXISTS FOR (v:{kind.label}) ON v.id" for kind in Kind),
     "POINT INDEX hyperlens_location IF NOT EXISTS FOR (v:Image) ON v.location",
     f"CONSTRAINT hyperlens_removal IF NOT EXISTS FOR (r:{REMOVAL}) REQUIRE r.key IS UNIQUE",
+    f"CONSTRAINT hyperlens_journal IF NOT EXISTS FOR (j:{JOURNAL}) REQUIRE j.key IS UNIQUE",
+    "POINT INDEX hyperlens_centre IF NOT EXISTS FOR (v:GeoCluster) ON v.location",
     # These two tell cheaply what other clients have changed.
     "INDEX hyperlens_at IF NOT EXISTS FOR (e:Hyperedge) ON e.at",
     "INDEX hyperlens_hidden IF NOT EXISTS FOR (v:Image) ON v.hidden",
 ]
+_CLAIMING = {"hyperlens": "turn"}  # the metadata of the transaction that holds the turn
+_TRANSACTIONS = "SHOW TRANSACTIONS YIELD transactionId, metaData WHERE metaData = $ours RETURN *"
+_OUR_INDEXES = "SHOW INDEXES YIELD name WHERE name STARTS WITH 'hyperlens_'"
 
 
 def header(snapshot: Snapshot) -> dict[str, Any]:
@@ -61,7 +68,11 @@ def with_header(snapshot: Snapshot, stored: dict[str, Any]) -> Snapshot:
 
 
 def read_header(connection: Connection) -> dict[str, Any]:
-    found = connection.read("MATCH (h:Hyperlens) RETURN properties(h) ORDER BY h.format DESC")
+    return header_in(connection.read)
+
+
+def header_in(run: Run) -> dict[str, Any]:
+    found = run("MATCH (h:Hyperlens) RETURN properties(h) ORDER BY h.format DESC")
     stored: dict[str, Any] = found[0][0] if found else {}
     version = stored.get("format", FORMAT)
     if version not in range(FORMAT + 1):
@@ -73,16 +84,20 @@ def read_header(connection: Connection) -> dict[str, Any]:
 
 
 def write_header(run: Run, snapshot: Snapshot) -> None:
-    run("MERGE (h:Hyperlens) SET h += $header", header=header(snapshot))
+    """Its `digest` tells other clients cheaply whether the header that they know still holds."""
+    digest = sha256(repr(header(replace(snapshot, unfinished=False))).encode()).hexdigest()
+    run("MERGE (h:Hyperlens) SET h += $header", header={**header(snapshot), "digest": digest})
 
 
 def prepare(connection: Connection) -> None:
     """Create what is missing of the indexes and the constraint."""
-    ours = connection.read("SHOW INDEXES YIELD name WHERE name STARTS WITH 'hyperlens_'")
+    ours = connection.read(_OUR_INDEXES)
     if len(ours) < len(_INDEXES):
         read_header(connection)
         connection.write(lambda run: [run(f"CREATE {index}") for index in _INDEXES])
         connection.write(_register_names)
+        for (name,) in connection.read(_OUR_INDEXES):
+            connection.read("CALL db.awaitIndex($name, 3600)", name=name)
 
 
 def _register_names(run: Run) -> None:
@@ -91,6 +106,7 @@ def _register_names(run: Run) -> None:
     types = ["HAS_MEMBER", "VARIANT_OF", "RECOMMENDED", "HAS_TOPIC"]
     keys = [*header(Snapshot()), *VERTICES, *REMOVALS, "weight", "source"]
     keys += ["stamp", "method", "rank", "score", "reason"]
+    keys += ["digest", "sequence", "delta", "written", "held", "underived", "added"]
     for sort, names in {"Label": labels, "RelationshipType": types, "Property": keys}.items():
         run(f"UNWIND $names AS name CALL db.create{sort}(name)", names=names)
 
@@ -103,7 +119,7 @@ def turn(connection: Connection) -> Iterator[Callable[[], object]]:
     machines, leaves no trace, and is free the moment that a killed process's socket closes.
     """
     waiting = threading.Timer(3, note, ["Waiting for another command to finish writing."])
-    with connection.session(write=True) as session, session.begin_transaction(timeout=0) as claim:
+    with connection.session() as session, session.begin_transaction(_CLAIMING, 0) as claim:
         waiting.start()
         try:
             claim.run("CREATE (:Vertex {key: 'hyperlens lock'})").consume()
@@ -113,10 +129,13 @@ def turn(connection: Connection) -> Iterator[Callable[[], object]]:
         claim.rollback()
 
 
+def is_turn_taken(connection: Connection) -> bool:
+    return bool(connection.read(_TRANSACTIONS, ours=_CLAIMING))
+
+
 def await_last_writes(connection: Connection) -> None:
     """Wait for what a killed load had sent, as the server may still be committing it."""
-    query = "SHOW TRANSACTIONS YIELD transactionId, metaData WHERE metaData = $ours RETURN *"
-    pending = {row["transactionId"] for row in connection.read(query, ours=WRITING)}
+    pending = {row["transactionId"] for row in connection.read(_TRANSACTIONS, ours=WRITING)}
     while pending:
         time.sleep(0.05)
-        pending &= {row["transactionId"] for row in connection.read(query, ours=WRITING)}
+        pending &= {row["transactionId"] for row in connection.read(_TRANSACTIONS, ours=WRITING)}

@@ -1,15 +1,45 @@
 """The pieces of Cypher, and the form of parameters, that reading and writing share."""
 
+import re
+from datetime import datetime, timedelta
 from typing import Any
 
 import polars as pl
 
-from graph.model import ADDED
+from graph.model import ADDED, Kind
 
 EACH = "UNWIND range(0, $count - 1) AS i"
 # Whether the node `p` is hidden. Cypher can set any value, and only a clear no shows an image.
 IS_HIDDEN = """CASE WHEN p.hidden IS NOT NULL THEN NOT
     toLower(trim(coalesce(toStringOrNull(p.hidden), ''))) IN ['false', 'no', '0', '0.0'] END"""
+
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def kind_of(node: str) -> str:
+    """Cypher for the kind of a vertex."""
+    return f"""CASE {" ".join(f"WHEN {node}:{kind.label} THEN '{kind}'" for kind in Kind)} END"""
+
+
+def with_ids(node: str, kind: Kind, ids: str) -> str:
+    """Cypher that matches the vertices whose id is in the list `ids`, always by the index."""
+    label = kind.label
+    return f"MATCH ({node}:{label}:Vertex) USING INDEX {node}:{label}(id) WHERE {node}.id IN {ids}"
+
+
+def id_forms(id_: str) -> list[str | int]:
+    """The values that a node with this id may hold, as one made by hand can have a number."""
+    return [id_, int(id_)] if _WHOLE_NUMBER.fullmatch(id_) else [id_]
+
+
+def as_microseconds(time: datetime) -> int:
+    return (time - _EPOCH) // _MICROSECOND
+
+
+def as_time(since_1970: int | None) -> datetime | None:
+    """The time that `microseconds` gave."""
+    return None if since_1970 is None else _EPOCH + since_1970 * _MICROSECOND
 
 
 def microseconds(value: str) -> str:

@@ -4,19 +4,21 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Self, TypeVar
 
 import polars as pl
 
+from graph.errors import HyperlensError
 from graph.home import Home
+from graph.outage import UnavailableError
 from graph.snapshot import Snapshot
-from graph.store import cypher, results, schema, withholding, writer
-from graph.store.address import Locator, UnavailableError
+from graph.store import cypher, journal, part, results, schema, updating, withholding
+from graph.store.address import Locator, is_outage
 from graph.store.connection import Connection
-from graph.store.difference import Changes, difference
+from graph.store.difference import Changes
 from graph.store.mirror import Mirror
+from graph.store.nodes import StoredSnapshot
 
 T = TypeVar("T")
 PAUSES = (0.1, 0.5, 2, 5, 8)  # seconds between attempts, while a cluster elects a new leader
@@ -30,6 +32,9 @@ class Store:
 
     def __init__(self, home: Home) -> None:
         self.home = home
+        self.is_patient = True  # it starts the home's server, and waits for one that is away
+        self.quiet_commits = 0  # of its own, which a live collection need not read back
+        self._counting = threading.Lock()
         self._mirror = Mirror(home)
         self._locator = Locator(home)
         self._connection: Connection | None = None
@@ -50,7 +55,7 @@ class Store:
 
     def snapshot(self) -> Snapshot:
         """The collection as it is now. The same object until something changes it."""
-        return self._retrying(lambda connection: self._mirror.read(connection)[1].snapshot)
+        return self.stored().snapshot
 
     @contextmanager
     def saving(self) -> Iterator[Snapshot]:
@@ -71,8 +76,54 @@ class Store:
 
         Updates take turns. `change` sees `unfinished` only if an earlier update was cut short,
         and nothing is written if it raises. Unless it `finishes` that update, the flag stays.
+        It is called a second time if an `add` has meanwhile touched what it would change.
         """
-        return self._retrying(lambda connection: self._update(connection, change, finishes))
+        return self._retrying(lambda to: updating.update(to, self._mirror, change, finishes))
+
+    def update_derived(
+        self, derive: Callable[[Snapshot], Snapshot], insist: bool
+    ) -> StoredSnapshot | None:
+        """Like `update`, for geoclusters, spellings and visual links. It gives what it stored.
+
+        Unless told to `insist`, it gives up while a load runs, or if an `add` overtakes it.
+        """
+        draft = self._retrying(lambda to: updating.update_derived(to, self._mirror, derive, insist))
+        if draft:
+            self._count_quiet(draft.connection)
+        return draft.stored if draft else None
+
+    def has_underived(self) -> bool:
+        """Whether something was added from which `update_derived` has yet to derive."""
+        return self._retrying(lambda connection: journal.has_underived(connection.read))
+
+    def write_results(self, job: Callable[[Connection], T]) -> T:
+        """Like `promptly`, for a job that stores only lists or topics. It causes no refresh."""
+
+        def counted(connection: Connection) -> T:
+            view = connection.after(None)
+            try:
+                return job(view)
+            finally:
+                self._count_quiet(view)
+
+        return self.promptly(counted)
+
+    def _count_quiet(self, view: Connection) -> None:
+        with self._counting:
+            self.quiet_commits += view.commits
+
+    def stored(self) -> StoredSnapshot:
+        """The collection as it is now, with the nodes that hold it."""
+        return self._retrying(lambda connection: self._mirror.read(connection)[1])
+
+    def promptly(self, job: Callable[[Connection], T]) -> T:
+        """Do a small `job` once. If the server is away, raise `UnavailableError` at once."""
+        try:
+            return job(self._connect())
+        except HyperlensError as error:
+            if is_outage(error) and not isinstance(error, UnavailableError):
+                raise UnavailableError(str(error)) from error
+            raise
 
     def write_lists(
         self,
@@ -92,10 +143,15 @@ class Store:
             count = results.write_lists(
                 draft.connection, draft.stored, blocks, method, at or datetime.now(UTC), vertices
             )
+        self._count_quiet(draft.connection)
         # An image may have been hidden meanwhile.
         with self._mirror.writing(self._connect()) as draft:
             withholding.unlist_hidden(draft.connection, draft.stored)
         return count
+
+    def added_members(self) -> pl.DataFrame:
+        """The `user` and `group` of each membership that came through `add`."""
+        return self._retrying(lambda connection: part.added_members(connection.read))
 
     def list_stamps(self) -> pl.DataFrame:
         """The kind, id and stamp of each stored list. It is "" if an image has left the list."""
@@ -139,7 +195,7 @@ class Store:
     def _connect(self) -> Connection:
         """Asked anew for each call, so that a store outlives a server that was killed."""
         with self._connecting:
-            to = self._locator.address()
+            to = self._locator.address(start=self.is_patient)
             if self._connection is None or self._connection.address != to:
                 self.close()
                 self._connection = Connection(to)
@@ -147,7 +203,7 @@ class Store:
 
     def _retrying(self, job: Callable[[Connection], T]) -> T:
         """Do the whole `job` again if a server that has answered before is away for a moment."""
-        for pause in PAUSES:
+        for pause in PAUSES if self.is_patient else ():
             connection = self._connect()
             try:
                 return job(connection)
@@ -155,35 +211,4 @@ class Store:
                 if not connection.has_answered:
                     raise
                 time.sleep(pause)
-        return job(self._connect())
-
-    def _update(
-        self, connection: Connection, change: Callable[[Snapshot], Snapshot], finishes: bool
-    ) -> Changes:
-        schema.prepare(connection)
-        results.prepare(connection)
-        with schema.turn(connection) as confirm_turn:
-            if schema.read_header(connection).get("unfinished"):
-                schema.await_last_writes(connection)
-            with self._mirror.writing(connection) as draft:
-                before, changes = draft.stored, Changes()
-                unfinished = before.snapshot.unfinished and not finishes
-                after = replace(change(before.snapshot), unfinished=unfinished)
-                if len(before.remnants) or not _is_same(before.snapshot, after):
-                    todo = difference(before, after)
-                    changes = todo.counts()
-                    confirm_turn()
-                    # First, as nothing would tell afterwards where these images had been.
-                    withholding.unlist_displaced(draft.connection, before, before.snapshot, after)
-                    draft.stored = writer.write(draft.connection, before, after, todo)
-                withholding.unlist_hidden(draft.connection, draft.stored)
-        return changes
-
-
-def _is_same(old: Snapshot, new: Snapshot) -> bool:
-    return (
-        schema.header(old) == schema.header(new)
-        and old.vertices.equals(new.vertices)
-        and old.hyperedges.equals(new.hyperedges)
-        and old.removals.equals(new.removals)
-    )
+        return job(self._connect()) if self.is_patient else self.promptly(job)

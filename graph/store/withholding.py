@@ -137,11 +137,13 @@ def unlist_displaced(
     connection: Connection, stored: StoredSnapshot, earlier: Snapshot, later: Snapshot
 ) -> None:
     """Unlist the images that have lost their place, which a list or its reason would still tell."""
-    if connection.read(_ANY_LINK)[0][0]:
-        displaced = pl.Series(_missing(_placed(earlier), _placed(later)), dtype=pl.String)
-        if len(displaced):
-            images = nodes_of(stored, Kind.IMAGE).filter(pl.col("id").is_in(displaced.implode()))
-            _unlist(connection, images["node"])
+    if connection.read(_ANY_LINK)[0][0] and (ids := displaced(earlier, later)):
+        _unlist(connection, nodes_of(stored, Kind.IMAGE).filter(pl.col("id").is_in(ids))["node"])
+
+
+def displaced(earlier: Snapshot, later: Snapshot) -> list[str]:
+    """The images that were in a geocluster, and are in none now."""
+    return _missing(_placed(earlier), _placed(later))
 
 
 def _placed(snapshot: Snapshot) -> pl.Series:

@@ -57,12 +57,13 @@ Job = Callable[[Run, pl.DataFrame], None]
 
 
 def write(
-    connection: Connection, before: StoredSnapshot, after: Snapshot, todo: Difference
+    connection: Connection, before: StoredSnapshot, after: Snapshot, todo: Difference, derived: bool
 ) -> StoredSnapshot:
     """Store `after`, and give what an export would now read.
 
     A hyperedge is created with its members in one transaction. The hashes of the forgotten come
     first and their vertices go last, so a `forget` that was killed can be seen and finished.
+    A change to what is `derived` alone leaves nothing unfinished, as the next one makes it good.
     """
     v, e = todo.vertices, todo.hyperedges
     writer = _Writer(v, _nodes(len(after.vertices), v), _nodes(len(after.hyperedges), e))
@@ -92,7 +93,8 @@ def write(
             for batch in _batches(rows):
                 job(run, batch)
 
-    connection.write(lambda run: write_header(run, replace(after, unfinished=True)))
+    if not derived:
+        connection.write(lambda run: write_header(run, replace(after, unfinished=True)))
     total = sum(len(rows) for _, rows in plan) + len(old_vertices.remove(is_place))
     with step("Writing the graph", total) as advance:
         for job, rows in others if at_once else others + places:
@@ -106,7 +108,8 @@ def write(
             for batch in of_kind.iter_slices(deleting.VERTICES_AT_ONCE):
                 deleting.delete_batch(connection, batch)
                 advance(len(batch))
-        connection.write(lambda run: write_header(run, after))
+        if not derived:
+            connection.write(lambda run: write_header(run, after))
     created = v.created.select("row", node=writer.vertex_nodes[v.created["row"].to_numpy()])
     return StoredSnapshot(
         after,
@@ -116,6 +119,28 @@ def write(
     ).ordered()
 
 
+def write_within(run: Run, after: Snapshot, todo: Difference) -> pl.Series:
+    """Store a small difference, which deletes no vertex, in the caller's transaction.
+
+    The result is the node of each hyperedge of `after`.
+    """
+    v, e = todo.vertices, todo.hyperedges
+    writer = _Writer(v, _nodes(len(after.vertices), v), _nodes(len(after.hyperedges), e), True)
+    plan: list[tuple[Job, pl.DataFrame]] = [
+        (writer.create_vertices, v.created),
+        (_change_vertices, v.changed),
+        (put_removals, todo.new_removals),
+        (writer.create_hyperedges, e.created),
+        (writer.change_hyperedges, e.changed),
+        (deleting.delete_hyperedges, e.deleted),
+        (delete_removals, todo.old_removals),
+    ]
+    for job, rows in plan:
+        for batch in _batches(rows):
+            job(run, batch)
+    return pl.Series(writer.hyperedge_nodes)
+
+
 @dataclass(frozen=True)
 class _Writer:
     """The jobs that need or learn the node of a row."""
@@ -123,9 +148,11 @@ class _Writer:
     vertices: Rows
     vertex_nodes: NDArray[np.int64]
     hyperedge_nodes: NDArray[np.int64]
+    is_partial: bool = False  # the graph holds more vertices than these
 
     def create_vertices(self, run: Run, rows: pl.DataFrame) -> None:
-        if len(self.vertices.kept):  # a vertex whose id was changed by hand still has its old key
+        # A vertex whose id was changed by hand still has its old key.
+        if self.is_partial or len(self.vertices.kept):
             run(_FREE_KEYS, **lists(rows.select("kind", "id")))
         [[nodes]] = run(_CREATE_VERTICES, label=Kind(rows["kind"][0]).label, **lists(rows))
         self.vertex_nodes[rows["row"].to_numpy()] = nodes

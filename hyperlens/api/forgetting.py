@@ -33,5 +33,6 @@ def forget(
     migrate(workspace.store)
     workspace.purger.expect()
     workspace.store.update(lambda stored: settled(without(stored, users, images).snapshot))
+    workspace.after_forgetting()
     workspace.purger.purge()
     return dict(going.removed)

@@ -14,7 +14,10 @@ def settle(workspace: Workspace, since: Snapshot | None = None) -> Snapshot:
     """Bring geoclusters, spellings, stored lists and topics in line with what may be shown now."""
     store, snapshot = workspace.store, workspace.purger.snapshot()
     # An unfinished load settles the collection when it ends.
-    if not snapshot.unfinished and settled(snapshot) is not snapshot:
+    if not snapshot.unfinished and store.has_underived():
+        store.update_derived(workspace.rederived, insist=True)
+        snapshot = store.snapshot()
+    elif not snapshot.unfinished and settled(snapshot) is not snapshot:
         from loaders.flickr.migration import migrate  # a query needs no reader
 
         migrate(store)
@@ -40,3 +43,4 @@ def settle_load(workspace: Workspace, bad_rows: Path | None) -> None:
     if settle(workspace).forgotten and bad_rows and text:
         with workspace.store.saving() as snapshot:
             rewrite_bad_rows(bad_rows, text, snapshot.forgotten)
+    workspace.after_loading()

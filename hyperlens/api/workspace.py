@@ -1,8 +1,9 @@
 """What the verbs work on: a home's store, its models, and its state of the moment."""
 
 import threading
-from collections.abc import Callable
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from graph.errors import HyperlensError, InputError
 from graph.home import Home
@@ -17,7 +18,13 @@ from ranking.data.primitives import use_compiled
 from ranking.data.state import State
 from ranking.training.provider import ModelProvider
 
+if TYPE_CHECKING:
+    from loaders.adding.adder import Adder
+    from loaders.adding.outcome import AddReport
+
 T = TypeVar("T")
+Rows = Iterable[Mapping[str, Any]] | None
+Tables = Mapping[str, Rows]  # by their names
 
 UNFINISHED = "The last load is unfinished, so a part may be missing. Run it again, or wait for it."
 
@@ -93,6 +100,32 @@ class Workspace:
         if not self._one_query:
             use_compiled()
         return self.version(self.purger.snapshot())
+
+    def add(self, tables: Tables) -> "AddReport":
+        return self._adder.add(tables).report
+
+    def compact(self) -> None:
+        """Derive from the whole collection what `add` has left provisional."""
+        self.purger.snapshot()
+        self.store.update_derived(self.rederived, insist=True)
+        self.store.withhold(public)
+
+    def after_forgetting(self) -> None:
+        """Called once a `forget` is in the graph. Here the next call reads the graph anyway."""
+
+    def after_loading(self) -> None:
+        """Called once a `load` is in the graph."""
+
+    @cached_property
+    def _adder(self) -> "Adder":
+        from loaders.adding.adder import Adder  # a query starts sooner without the merge
+
+        return Adder(self.store)
+
+    def rederived(self, snapshot: Snapshot) -> Snapshot:
+        from loaders.adding.compaction import rederived
+
+        return rederived(snapshot, self.home)
 
     def purge_models(self, snapshot: Snapshot) -> None:
         self.release()

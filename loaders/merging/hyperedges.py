@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from graph.model import DIRECTED, PHOTOS, Kind, Relation
+from graph.model import ADDED, DIRECTED, PHOTOS, Kind, Relation
 from graph.snapshot import HYPEREDGES, Snapshot
 from loaders import edits
 from loaders.edits import Ints, Mask, rows_of
@@ -156,7 +156,9 @@ def _own_tags(
 ) -> tuple[pl.DataFrame, Mask]:
     """The tags of `images` as taggings by the owner, and the stored ones that change hands."""
     own = edits.of_relation(snapshot, Relation.TAGGING) & ~stale
-    own &= edits.from_origins(snapshot, "images", PHOTOS)
+    # Whatever else `add` writes has a time.
+    added = edits.from_origins(snapshot, ADDED) & snapshot.hyperedges["at"].is_null().to_numpy()
+    own &= edits.from_origins(snapshot, "images", PHOTOS) | added
     edges = snapshot.hyperedges.filter(own)
     image, user, tag = (
         edits.member_of_kind(snapshot, edges, kind) for kind in (Kind.IMAGE, Kind.USER, Kind.TAG)
