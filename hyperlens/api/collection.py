@@ -13,7 +13,7 @@ from hyperlens.api.precompute import RankReport
 from hyperlens.api.queries import QueryRunner, question_of
 from hyperlens.api.values import Ids, Numbers, Points, Source
 from hyperlens.api.withholding import following_the_rule, settle_load
-from hyperlens.api.workspace import Workspace
+from hyperlens.api.workspace import Rows, Workspace
 from loaders.visibility import public
 from ranking.data.query import Task
 from ranking.lists.answers import Answer
@@ -22,6 +22,7 @@ from ranking.lists.answers import Answer
 if TYPE_CHECKING:
     import networkx
 
+    from loaders.adding.outcome import AddReport
     from loaders.load import LoadReport
     from ranking.evaluation import Report
 
@@ -55,6 +56,20 @@ class Collection:
         report = load(self.workspace, sources, options)
         settle_load(self.workspace, report.bad_rows_file)
         return report
+
+    def add(
+        self, *, events: Rows = None, images: Rows = None, taggings: Rows = None, **tables: Rows
+    ) -> "AddReport":
+        """Store a few rows of any tables, all or none, by the rules of `load`.
+
+        >>> photos.add(events=[{"user": "ana", "type": "favorite", "image": "42"}]).created
+        """
+        given = {"events": events, "images": images, "taggings": taggings}
+        return self.workspace.add(given | tables)
+
+    def compact(self) -> None:
+        """Derive now what `add` left provisional: geoclusters, spellings and visual links."""
+        self.workspace.compact()
 
     def recommend(
         self,
