@@ -1,7 +1,9 @@
 """Timing, scratch homes, the public collections, and the page that a benchmark writes."""
 
+import hashlib
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +14,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
+from platformdirs import user_cache_path
+
+from graph.model import FORMAT
+from ranking.training.staleness import LAYOUT
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("HYPERLENS_DATA", ROOT.parent / "shared" / "data"))
@@ -40,14 +46,38 @@ def run(*command: object) -> tuple[float, float]:
 
 
 @contextmanager
-def scratch_home() -> Iterator[Path]:
+def scratch_home(copy_of: Path | None = None) -> Iterator[Path]:
     """A new home with its server running, which is stopped and removed afterwards."""
     with tempfile.TemporaryDirectory(prefix="hyperlens-") as folder:
+        if copy_of:
+            shutil.copytree(copy_of, folder, dirs_exist_ok=True)
         try:
             run(HYPERLENS, "db", "start", "--home", folder)
             yield Path(folder)
         finally:
             run(HYPERLENS, "db", "stop", "--home", folder)
+
+
+@contextmanager
+def trained_home(source: Path) -> Iterator[Path]:
+    """A scratch home with the tables in `source` loaded and trained, and its server running.
+
+    It is a copy of one that is kept in the user's cache folder, so a benchmark may write to it.
+    That one is made again when the tables or the stored formats change.
+    """
+    files = [(file.name, file.stat().st_size) for file in sorted(source.iterdir())]
+    version = hashlib.sha256(repr([files, FORMAT, LAYOUT]).encode()).hexdigest()[:8]
+    kept = user_cache_path("hyperlens") / "homes" / f"{source.name}-{version}"
+    if not kept.exists():
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with scratch_home() as home, tempfile.TemporaryDirectory(dir=kept.parent) as draft:
+            for verb in (["load", source], ["train"], ["db", "stop"]):
+                run(HYPERLENS, *verb, "--home", home)
+            shutil.copytree(home, Path(draft, "home"))
+            Path(draft, "home").rename(kept)
+    with scratch_home(copy_of=kept) as home:
+        run(HYPERLENS, "info", "--home", home)  # which exports the graph and caches it
+        yield home
 
 
 def verdict(value: float, target: float, at_most: bool = False) -> str:

@@ -62,7 +62,7 @@ def compare_and_set(
 
     The edits were made, and the delta is in the journal, if those facts are the `believed` ones.
     """
-    removals = {r: _removal(pair, r) for r in pair.relations if r is not Relation.VIEW}
+    removals = {relation: _removal(pair, relation) for relation in pair.relations}
     given: dict[str, Any] = {
         "user": id_forms(pair.user.id),
         "target": id_forms(pair.target.id),

@@ -38,6 +38,7 @@ class Store:
         self._mirror = Mirror(home)
         self._locator = Locator(home)
         self._connection: Connection | None = None
+        self._is_closed = False
         self._connecting = threading.RLock()
 
     def __enter__(self) -> Self:
@@ -46,9 +47,10 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        """Disconnect. The server stays up for the next command."""
+    def close(self, for_good: bool = False) -> None:
+        """Disconnect. The server stays up. Unless this is `for_good`, the next call connects."""
         with self._connecting:
+            self._is_closed |= for_good
             if self._connection:
                 self._connection.close()
             self._connection = None
@@ -195,6 +197,8 @@ class Store:
     def _connect(self) -> Connection:
         """Asked anew for each call, so that a store outlives a server that was killed."""
         with self._connecting:
+            if self._is_closed:
+                raise UnavailableError("This collection has been closed.")
             to = self._locator.address(start=self.is_patient)
             if self._connection is None or self._connection.address != to:
                 self.close()

@@ -106,7 +106,10 @@ class Workspace:
 
     def compact(self) -> None:
         """Derive from the whole collection what `add` has left provisional."""
+        from loaders.flickr.migration import migrate  # a query needs no reader
+
         self.purger.snapshot()
+        migrate(self.store)
         self.store.update_derived(self.rederived, insist=True)
         self.store.withhold(public)
 
@@ -118,8 +121,13 @@ class Workspace:
 
     @cached_property
     def _adder(self) -> "Adder":
-        from loaders.adding.adder import Adder  # a query starts sooner without the merge
+        return self.new_adder()
 
+    def new_adder(self) -> "Adder":
+        from loaders.adding.adder import Adder  # a query starts sooner without the merge
+        from loaders.flickr.migration import migrate
+
+        migrate(self.store)
         return Adder(self.store)
 
     def rederived(self, snapshot: Snapshot) -> Snapshot:

@@ -212,7 +212,7 @@ def test_clients_that_send_the_same_rows_at_once_duplicate_nothing(home, store):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(send, range(4)))
     assert [weight for _, weight, _ in edges(store, "view")] == [48] + [1] * 12
-    assert store.cypher("MATCH (n:Vertex|Hyperedge) RETURN count(n)").rows == [(10 + 13 + 2,)]
+    assert store.cypher("MATCH (n:Vertex|Hyperedge) RETURN count(n)").rows == [[10 + 13 + 2]]
 
 
 @pytest.mark.parametrize("user", ["ana", "someone else"])

@@ -1,0 +1,1 @@
+"""A live collection: it answers from memory, and follows the graph beside the queries."""

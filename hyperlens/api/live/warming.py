@@ -1,0 +1,62 @@
+"""Asks a new state the kinds of query that are in use, so that no caller builds its matrices."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from graph.errors import InputError
+from graph.model import Kind
+from hyperlens.api.live.models import LiveReader
+from hyperlens.api.options import ListSettings
+from hyperlens.api.workspace import ModelNotReady
+from ranking.data.query import Task
+from ranking.data.state import State
+from ranking.lists.answers import describe
+from ranking.lists.questions import Question, resolve
+from ranking.methods import UNTRAINED_BLEND
+
+_SAMPLES = 3
+_KINDS = {"user": Kind.USER, "image": Kind.IMAGE, "tag": Kind.TAG, "place": Kind.PLACE}
+
+
+class QueryKind(NamedTuple):
+    task: Task
+    method: str
+    parts: frozenset[str]  # those of a `Question` that are given
+
+
+def warm(reader: LiveReader, kind: QueryKind) -> None:
+    with suppress(InputError):  # the collection has nothing that such a query could name
+        settings = ListSettings.of(kind.task, kind.method, 10, True, {})
+        for question in _samples(reader.state, kind.parts):
+            try:
+                reader.run(partial(_answer, settings, question))
+            except ModelNotReady:
+                reader.run(partial(_answer, replace(settings, method=UNTRAINED_BLEND), question))
+
+
+def _answer(settings: ListSettings, question: Question, state: State) -> None:
+    query = resolve(state, settings.task, question, lenient=True)
+    (ranked,) = settings.ranker(state).rank(state, [query])
+    describe(state, settings.task.target, ranked.numbers, ranked.values, ranked.explain())
+
+
+def _samples(state: State, parts: frozenset[str]) -> list[Question]:
+    """Questions about the most active user, who needs most features, and about a few others."""
+    ids = {}
+    for part, kind in _KINDS.items():
+        vertices = state.vertices(kind)
+        numbers = np.linspace(0, len(vertices) - 1, _SAMPLES * bool(len(vertices)), dtype=int)
+        if kind is Kind.USER and len(state.base.activity):
+            numbers[0] = state.base.activity.argmax()
+        ids[part] = vertices.ids(numbers.tolist()) or ["nobody"] * _SAMPLES
+    named = {"place" if part == "near" else part for part in parts} & _KINDS.keys()
+    return [
+        Question(
+            **{part: (ids[part][n],) for part in named}, words=ids["tag"][n] * ("words" in parts)
+        )
+        for n in range(_SAMPLES)
+    ]
