@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from graph.delta import Delta, Key
 from graph.model import Kind, Relation
 from graph.store import journal
-from graph.store.connection import Connection
+from graph.store.connection import Connection, Run
 from graph.store.removals import LABEL as REMOVAL
 from graph.store.removals import removal_key
 from graph.store.rules import DIGEST
@@ -56,11 +56,11 @@ class Edits:
 
 
 def compare_and_set(
-    connection: Connection, pair: Pair, believed: Facts, edits: Edits, delta: Delta
+    run: Run, pair: Pair, believed: Facts, edits: Edits, delta: Delta | None
 ) -> tuple[int, Facts] | None:
     """The journal's last number, and the facts as they were. None if there is no journal yet.
 
-    The edits were made, and the delta is in the journal, if those facts are the `believed` ones.
+    The edits were made, and any delta is in the journal, if those facts are the `believed` ones.
     """
     removals = {relation: _removal(pair, relation) for relation in pair.relations}
     given: dict[str, Any] = {
@@ -72,7 +72,7 @@ def compare_and_set(
     if edits:
         given |= {
             "believed": _plain(believed),
-            "delta": journal.encode(delta),
+            "delta": None if delta is None else journal.encode(delta),
             "new_vertices": edits.new_vertices,
             "created": edits.created
             and [Relation(edits.created.relation).label, *edits.created[2:]],
@@ -82,7 +82,7 @@ def compare_and_set(
             "old_removals": [removals[relation]["key"] for relation in edits.old_removals],
         }
     # Neo4j plans a statement anew for each shape of its parameters, but does not look into a map.
-    for sequence, facts in connection.write_once(_statement(pair.target.kind), given=given):
+    for sequence, facts in run(_statement(pair.target.kind), given=given):
         digest, users, targets, edges, removed = facts
         edges, removed = [Edge(*edge) for edge in edges], list(map(tuple, removed))
         return sequence, Facts(digest, users, targets, edges, removed)
@@ -165,6 +165,7 @@ def _statement(target: Kind) -> str:
             UNWIND $given.new_removals AS removal MERGE (r:{REMOVAL} {{key: removal.key}})
             SET r += removal, r.at = {_time("removal.at")} }}
         CALL () {{ UNWIND $given.old_removals AS key MATCH (r:{REMOVAL} {{key: key}}) DELETE r }}
+        WITH head WHERE $given.delta IS NOT NULL
         {journal.appending("$given.delta")}
     }}
     RETURN head.sequence, facts"""

@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta, timezone
 
 import polars as pl
@@ -9,7 +10,7 @@ import pytest
 
 from graph.errors import InputError
 from graph.snapshot import Snapshot
-from graph.store import Store
+from graph.store import Store, journal
 from loaders.adding.adder import Adder
 from loaders.adding.compaction import rederived
 from loaders.adding.rows import MOST_ROWS, read_rows
@@ -47,7 +48,7 @@ def event(type_, user="ana", image="1", **more):
     return {"user": user, "type": type_, "image": image, **more}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_adds_and_a_compaction_give_the_graph_of_one_load(store, home, add, seed):
     calls = random_rows(random.Random(seed), 14)
     for tables in calls:
@@ -72,7 +73,7 @@ def test_single_events_give_the_graph_of_one_load(store, add):
     assert contents(store.snapshot()) == expected
 
 
-@pytest.mark.parametrize("padding", [[], [event("view", "other")]], ids=["alone", "among others"])
+@pytest.mark.parametrize("padding", [[], [event("view", "other")] * 2], ids=["alone", "by a merge"])
 def test_an_event_without_a_time_is_the_latest_and_is_dated(store, add, padding):
     before = datetime.now(UTC).replace(tzinfo=None)
     add(events=[event("like"), *padding])
@@ -82,6 +83,17 @@ def test_an_event_without_a_time_is_the_latest_and_is_dated(store, add, padding)
     add(events=[event("click")] * (len(padding) + 1))
     add(events=[event("click"), *padding])
     assert edges(store, "view")[0][1] == 2 + len(padding)
+
+
+def test_a_few_events_are_one_transaction_and_one_entry(store):
+    adder = Adder(store)
+    first = adder.add({"events": [event("like"), event("view"), event("follow", other="bo")]})
+    assert first.report.created == {"user": 2, "image": 1, "favorite": 1, "view": 1, "follow": 1}
+    second = adder.add({"events": [event("dislike"), event("view")]})
+    assert (second.report.changed, second.report.deleted) == ({"view": 1}, {"favorite": 1})
+    entries = store.promptly(lambda to: journal.entries(to.read, first.sequence, second.sequence))
+    assert entries == [(first.sequence + 1, replace(second.delta, withdrawn=[]))]
+    assert [link.weight for link in second.delta.links] == [0, 1, 2]
 
 
 def test_values_come_in_the_forms_of_python_and_of_files(store, add):

@@ -1,95 +1,24 @@
-"""Adds a single event without tables, which would cost many times more than its commit.
+"""Decides what one event changes, without tables, which would cost far more than its commit.
 
 The rules are those of `merging.feedback` and `merging.views`, for one user and one target. A
 property test holds the two to the same results.
 """
 
-import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, NamedTuple
 
-from graph.delta import Delta, Key, Link
-from graph.model import ADDED, DIRECTED, LARGEST_WEIGHT, Kind, Relation
+from graph.delta import Delta, Link
+from graph.model import ADDED, LARGEST_WEIGHT, Relation
 from graph.snapshot import Snapshot
-from graph.store.pairs import Edge, Edits, Facts, Pair
+from graph.store.pairs import Edge, Edits, Facts
 from graph.store.statements import as_microseconds, as_time
+from loaders.adding.events import OPPOSITE, Event
 from loaders.adding.outcome import AddReport
-from loaders.adding.rows import Row
-from loaders.checks import LONGEST_ID
-from loaders.event_types import canonical_type
 from loaders.tables import MENTIONED
 
-_OPPOSITE = {Relation.FAVORITE: Relation.DISLIKE, Relation.DISLIKE: Relation.FAVORITE}
 _STORED, _GIVEN, _REMOVAL, _IMPLIED = range(4)  # of two claims at one moment, the later here wins
 _EARLIEST = -(2**62)
 _DAY = 86_400 * 10**6  # microseconds
-_ISO = re.compile(r"[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d:\d\d)?)?")
-_TABLES = {"favorites": ("favorite", "image"), "follows": ("follow", "followed")}
-
-
-class Event(NamedTuple):
-    pair: Pair
-    relation: Relation
-    removes: bool
-    weight: float | None
-    at: int | None  # microseconds
-
-
-def single_event(tables: Mapping[str, Sequence[Row]]) -> Event | None:
-    """The event, if that is all there is and its values have their plainest forms."""
-    if len(tables) != 1:
-        return None
-    [(name, rows)] = tables.items()
-    if len(rows) != 1 or name not in ("events", *_TABLES):
-        return None
-    row = rows[0]
-    text, column = _TABLES.get(name) or (row.get("type"), None)
-    event_type = canonical_type(text) if isinstance(text, str) and len(text) < 100 else None
-    if event_type in (None, "untag"):
-        return None
-    relation = Relation(str(event_type).removeprefix("un"))
-    kind, usual = (Kind.USER, "other") if relation in DIRECTED else (Kind.IMAGE, "image")
-    user, target = Key(Kind.USER, _id(row.get("user"))), Key(kind, _id(row.get(column or usual)))
-    weight, given_at = row.get("weight"), row.get("at")
-    at = None if given_at is None else _moment(given_at)
-    if (
-        not (user.id and target.id)
-        or user == target
-        or (at is None and given_at is not None)
-        or not (weight is None or (type(weight) in (int, float) and 0 <= weight <= LARGEST_WEIGHT))
-    ):
-        return None
-    pair = Pair(user, target, tuple(_OPPOSITE) if relation in _OPPOSITE else (relation,))
-    return Event(
-        pair, relation, event_type != relation, None if weight is None else float(weight), at
-    )
-
-
-def _id(value: Any) -> str:
-    """The id, or no text if it needs a closer look."""
-    if type(value) is int and value.bit_length() < 1024:
-        return str(value)
-    return (
-        value if type(value) is str and len(value) * 4 <= LONGEST_ID and value.isprintable() else ""
-    )
-
-
-def _moment(value: Any) -> int | None:
-    with suppress(ValueError, OverflowError):
-        if type(value) is str and _ISO.fullmatch(value):
-            value = datetime.fromisoformat(value)
-        if type(value) is datetime:
-            return as_microseconds(
-                value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
-            )
-    # Unix time since 2001, in seconds or in milliseconds.
-    if type(value) in (int, float) and (1e9 <= value < 1e10 or 1e12 <= value < 1e13):
-        return round(float(value) * (1e6 if value < 1e10 else 1e3))
-    return None
 
 
 def is_expired(event: Event, header: Snapshot, now: int) -> bool:
@@ -157,7 +86,7 @@ def _let_latest_win(event: Event, at: int, facts: Facts, header: Snapshot, edits
             edits.deleted += [edge for edge in facts.edges if edge.relation == relation]
         # While a favorite or a dislike stands, it says by itself that its opposite is gone.
         is_implied = claim == _IMPLIED and moment > _EARLIEST
-        if claim == _REMOVAL or (is_implied and winners[_OPPOSITE[relation]][1] > _GIVEN):
+        if claim == _REMOVAL or (is_implied and winners[OPPOSITE[relation]][1] > _GIVEN):
             if removals.get(relation, _EARLIEST) != time:
                 edits.new_removals[relation] = time
         elif relation in removals:
@@ -179,9 +108,9 @@ def _latest_claims(
     stored += [(name, _REMOVAL, time) for name, time in facts.removals if name not in standing]
     every = [given, *((Relation(r), moment(r, time), claim, time) for r, claim, time in stored)]
     for relation, when, claim, _ in every[:]:
-        if claim <= _GIVEN and relation in _OPPOSITE:
+        if claim <= _GIVEN and relation in OPPOSITE:
             before = when - (relation is Relation.FAVORITE)
-            every.append((_OPPOSITE[relation], before, _IMPLIED, before))
+            every.append((OPPOSITE[relation], before, _IMPLIED, before))
     return {claim[0]: claim[1:] for claim in sorted(every, key=lambda claim: claim[1:3])}
 
 
