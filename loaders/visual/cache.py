@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,10 +22,15 @@ Result = TypeVar("Result")
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS images (id TEXT PRIMARY KEY, stamp TEXT, key INTEGER);
+CREATE TABLE IF NOT EXISTS uploads (id TEXT PRIMARY KEY, key INTEGER, is_linked INTEGER);
+CREATE INDEX IF NOT EXISTS images_by_key ON images (key);
+CREATE INDEX IF NOT EXISTS uploads_by_key ON uploads (key);
+CREATE INDEX IF NOT EXISTS unlinked_uploads ON uploads (id) WHERE NOT is_linked;
 CREATE TABLE IF NOT EXISTS gists (key INTEGER PRIMARY KEY, data BLOB);
 CREATE TABLE IF NOT EXISTS keypoints (key INTEGER PRIMARY KEY, data BLOB);
 CREATE TABLE IF NOT EXISTS matches (key INTEGER PRIMARY KEY, data BLOB);
 """
+_BLOCK = 4096  # vectors read at once
 _MATCH = np.dtype([("other", np.int64), ("weight", np.float64)])
 
 
@@ -41,6 +46,36 @@ class DescriptorCache:
 
     def put_image(self, image_id: str, stamp: str, key: int) -> None:
         self.db.execute("REPLACE INTO images VALUES (?, ?, ?)", (image_id, stamp, key))
+
+    def uploads(self) -> dict[str, int]:
+        """The key of each picture that arrived as bytes. It takes the place of the image's file."""
+        return dict(self.db.execute("SELECT id, key FROM uploads"))
+
+    def put_upload(self, image_id: str, key: int) -> None:
+        self.db.execute("REPLACE INTO uploads VALUES (?, ?, FALSE)", (image_id, key))
+
+    def unlinked_uploads(self, most: int) -> dict[str, int]:
+        query = "SELECT id, key FROM uploads WHERE NOT is_linked LIMIT ?"
+        return dict(self.db.execute(query, (most,)))
+
+    def mark_linked(self, keys: Mapping[str, int]) -> None:
+        """An image whose picture has been replaced meanwhile stays unlinked."""
+        query = "UPDATE uploads SET is_linked = TRUE WHERE id = ? AND key = ?"
+        self.db.executemany(query, keys.items())
+
+    def images_with(self, key: int) -> list[str]:
+        """The images whose picture has this key."""
+        query = """SELECT id FROM uploads WHERE key = :key UNION
+            SELECT id FROM images WHERE key = :key AND id NOT IN (SELECT id FROM uploads)"""
+        return [id for (id,) in self.db.execute(query, {"key": key})]
+
+    def all_gists(self) -> Iterator[tuple[NDArray[np.int64], NDArray[np.float32]]]:
+        """Every key and its GIST vector, a block at a time."""
+        cursor = self.db.execute("SELECT key, data FROM gists")
+        while rows := cursor.fetchmany(_BLOCK):
+            keys, data = zip(*rows, strict=True)
+            gists = np.frombuffer(b"".join(data), np.float16).reshape(len(keys), -1)
+            yield np.array(keys), gists.astype(np.float32)
 
     def has(self, key: int) -> bool:
         return bool(self._get("gists", key))
@@ -62,13 +97,18 @@ class DescriptorCache:
     def put_matches(self, key: int, matches: dict[int, float]) -> None:
         self._put("matches", key, np.array(list(matches.items()), _MATCH))
 
-    def keep_only(self, image_ids: Collection[str]) -> None:
+    def keep_only(self, with_files: Collection[str], uploaded: Collection[str]) -> None:
         """Remove all other images, and leave nothing of them in free pages or in the log."""
-        gone = [(image_id,) for image_id in self.images() if image_id not in image_ids]
-        self.db.executemany("DELETE FROM images WHERE id = ?", gone)
+        for table, known, kept in (
+            ("images", self.images(), with_files),
+            ("uploads", self.uploads(), uploaded),
+        ):
+            gone = [(image_id,) for image_id in known if image_id not in kept]
+            self.db.executemany(f"DELETE FROM {table} WHERE id = ?", gone)
+        in_use = "SELECT key FROM images UNION SELECT key FROM uploads"
         for table in ("gists", "keypoints", "matches"):
-            self.db.execute(f"DELETE FROM {table} WHERE key NOT IN (SELECT key FROM images)")
-        keys = {key for _, key in self.images().values()}
+            self.db.execute(f"DELETE FROM {table} WHERE key NOT IN ({in_use})")
+        keys = {key for (key,) in self.db.execute(in_use)}
         for key in keys:
             matches = self.matches(key)
             if not matches.keys() <= keys:

@@ -53,7 +53,7 @@ def look_alikes(file: Path, snapshot: Snapshot, home: Home) -> dict[str, float]:
     """The shown images that match the picture in `file`, each with its weight."""
 
     def search(descriptors: cache.DescriptorCache) -> dict[str, float]:
-        if not (keys := local.content_keys(home, descriptors, _paths(public(snapshot)))):
+        if not (keys := _keys(public(snapshot), home, descriptors)):
             raise InputError(
                 "No image of this collection has a picture to compare with. "
                 "Load a folder of photos, or an images table with a `path` column."
@@ -67,11 +67,11 @@ def purge(home: Home, snapshot: Snapshot) -> None:
     """Remove the thumbnails and descriptors that belong to no image of `snapshot`."""
     from loaders.visual import pictures
 
-    images = _paths(snapshot)
-    pictures.keep_only(home, images)
+    with_files = _paths(snapshot)
+    pictures.keep_only(home, with_files, _image_ids(snapshot))
     cache.link_store(home).clear()
     if cache.location(home).exists():
-        cache.using(home, lambda descriptors: descriptors.keep_only(images))
+        cache.using(home, lambda stored: stored.keep_only(with_files, _uploads(snapshot, stored)))
 
 
 def _sift_links(snapshot: Snapshot, home: Home, earlier: pl.DataFrame) -> pl.DataFrame:
@@ -80,13 +80,27 @@ def _sift_links(snapshot: Snapshot, home: Home, earlier: pl.DataFrame) -> pl.Dat
         return earlier
 
     def renew(descriptors: cache.DescriptorCache) -> pl.DataFrame:
-        keys = local.content_keys(home, descriptors, paths)
+        keys = _keys(snapshot, home, descriptors)
         # A link that cannot be checked again, for want of a picture, stands.
         can_check = pl.all_horizontal(pl.col(_PAIR).is_in(list(keys)))
         return pl.concat([local.links(home, descriptors, keys), earlier.filter(~can_check)])
 
     found = cache.using(home, renew).sort(-pl.col("weight"), "other")
     return found.group_by("image").head(LINKS_EACH)
+
+
+def _keys(snapshot: Snapshot, home: Home, descriptors: cache.DescriptorCache) -> dict[str, int]:
+    """The key of each image that has a picture, in a file or uploaded."""
+    return local.content_keys(home, descriptors, _paths(snapshot)) | _uploads(snapshot, descriptors)
+
+
+def _uploads(snapshot: Snapshot, descriptors: cache.DescriptorCache) -> dict[str, int]:
+    keys, images = descriptors.uploads(), _image_ids(snapshot)
+    return {image: keys[image] for image in images.filter(images.is_in(list(keys)))}
+
+
+def _image_ids(snapshot: Snapshot) -> pl.Series:
+    return snapshot.vertices["id"][span(snapshot, Kind.IMAGE)]
 
 
 def _paths(snapshot: Snapshot) -> dict[str, str]:

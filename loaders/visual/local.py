@@ -21,6 +21,10 @@ from loaders.visual.neighbours import LINK, nearest
 CANDIDATES = 100
 
 
+def content_key(content: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(content).digest()[:8], signed=True)
+
+
 def content_keys(home: Home, cache: DescriptorCache, paths: Mapping[str, str]) -> dict[str, int]:
     """Describe the files that are new or changed, and give the key of each described image.
 
@@ -47,7 +51,7 @@ def _describe(home: Home, image: str, path: Path, now: str) -> str | None:
 
     try:
         with opened(path) as file:
-            key = int.from_bytes(hashlib.sha256(file.read()).digest()[:8], signed=True)
+            key = content_key(file.read())
         with connected(home) as cache:
             if cache.has(key):
                 pictures.thumbnail(home, image, path)

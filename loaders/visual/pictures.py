@@ -20,6 +20,8 @@ _FOLDER = ".thumbnails"  # hidden, so that loading a folder with a home in it pa
 
 def thumbnail(home: Home, image_id: str, path: str | Path | None) -> Path | None:
     """The image's thumbnail, made now if it is missing or stale. None if there is no picture."""
+    if (uploaded := uploads_folder(home) / _name(image_id)).exists():
+        return uploaded
     if not path:
         return None
     file = _file(home, image_id)
@@ -31,24 +33,43 @@ def thumbnail(home: Home, image_id: str, path: str | Path | None) -> Path | None
 
 def keep(home: Home, image_id: str, path: Path, picture: Image.Image) -> None:
     """Save a thumbnail of the picture from `path`, dated as that file is."""
-    small = picture.copy()
-    small.thumbnail((SIDE, SIDE))
-    small.info = {}
     modified = _modified(path)
     with suppress(FileNotFoundError):  # a purge took it, and it is made again when it is needed
-        with replacing(_file(home, image_id)) as file:
-            small.save(file, "JPEG", quality=80)
+        _save(picture, _file(home, image_id))
         os.utime(_file(home, image_id), ns=(time.time_ns(), modified))
 
 
-def keep_only(home: Home, image_ids: Iterable[str]) -> None:
-    wanted = {_file(home, image_id) for image_id in image_ids}
-    for file in set((home.pictures / _FOLDER).glob("*")) - wanted:
-        file.unlink(missing_ok=True)
+def keep_upload(home: Home, image_id: str, picture: Image.Image) -> None:
+    """Save the thumbnail of a picture that has no file. It takes the place of any other."""
+    _save(picture, uploads_folder(home) / _name(image_id))
+
+
+def uploads_folder(home: Home) -> Path:
+    return home.pictures / ".uploads"
+
+
+def keep_only(home: Home, with_files: Iterable[str], image_ids: Iterable[str]) -> None:
+    """Remove all but the thumbnails of the images `with_files`, and the uploads of `image_ids`."""
+    for folder, kept in ((home.pictures / _FOLDER, with_files), (uploads_folder(home), image_ids)):
+        if names := {file.name for file in folder.glob("*")}:
+            for name in names.difference(map(_name, kept)):
+                (folder / name).unlink(missing_ok=True)
+
+
+def _save(picture: Image.Image, path: Path) -> None:
+    small = picture.copy()
+    small.thumbnail((SIDE, SIDE))
+    small.info = {}
+    with replacing(path) as file:
+        small.save(file, "JPEG", quality=80)
 
 
 def _file(home: Home, image_id: str) -> Path:
-    return home.pictures / _FOLDER / f"{hashlib.sha256(image_id.encode()).hexdigest()[:32]}.jpg"
+    return home.pictures / _FOLDER / _name(image_id)
+
+
+def _name(image_id: str) -> str:
+    return f"{hashlib.sha256(image_id.encode()).hexdigest()[:32]}.jpg"
 
 
 def _modified(path: Path) -> int:
