@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hyperlens.cli import data, demo, exploring, loading, offline, queries, server
+from hyperlens.cli import data, demo, exploring, loading, offline, queries, serve, server
 from hyperlens.cli.flags import HomeFlag, spread
 
 app = typer.Typer(
@@ -54,6 +54,7 @@ def _add(to: typer.Typer, section: str | None, *commands: Callable[..., None]) -
 
 _add(app, "Load", demo.demo, loading.load, loading.crawl)
 _add(app, "Ask", queries.recommend, queries.search, queries.similar, queries.topics)
+_add(app, "Serve", serve.serve)
 _add(app, "Prepare", offline.rank, offline.train, offline.evaluate)
 _add(app, "Explore", exploring.cypher, exploring.browse, exploring.info)
 _add(app, "Manage", data.export, data.forget, server.doctor)
