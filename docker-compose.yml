@@ -1,4 +1,4 @@
-# Neo4j for Hyperlens in a container. See docs/server.md.
+# Hyperlens and its Neo4j in containers. See docs/server.md.
 services:
   neo4j:
     image: neo4j:5.26-community
@@ -21,5 +21,31 @@ services:
       retries: 10
       start_period: 60s
 
+  hyperlens:
+    build: .
+    restart: unless-stopped
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    ports:
+      - "127.0.0.1:8000:8000"
+    environment:
+      NEO4J_URI: bolt://neo4j:7687
+      NEO4J_PASSWORD: "${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}"
+      HYPERLENS_API_TOKEN: "${HYPERLENS_API_TOKEN:-}"
+      HYPERLENS_READ_TOKEN: "${HYPERLENS_READ_TOKEN:-}"
+    volumes:
+      - home:/data
+    read_only: true
+    tmpfs:
+      - /tmp
+    cap_drop:
+      - ALL
+    security_opt:
+      - no-new-privileges:true
+    init: true
+    stop_grace_period: 60s
+
 volumes:
   data:
+  home:
