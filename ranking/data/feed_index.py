@@ -61,14 +61,13 @@ class StoredFeedIndex:
         """The hash of each image's licence."""
         names = self._graph.table(Kind.IMAGE)["license"]
         hashes = {name: license_hash(name) for name in names.drop_nulls().unique()}
-        hashed = names.replace_strict(hashes, default=NO_LICENSE, return_dtype=pl.UInt32)
-        licenses: Ints = hashed.to_numpy()
-        return licenses
+        return names.replace_strict(hashes, default=NO_LICENSE, return_dtype=pl.UInt32).to_numpy()
 
     @cached_property
     def favorites(self) -> Ints:
         """How many users have favoured each image."""
-        return np.diff(self._graph.links(Relation.FAVORITE, Kind.IMAGE, Kind.USER).indptr)
+        fans = self._graph.links(Relation.FAVORITE, Kind.IMAGE, Kind.USER)
+        return np.asarray(np.diff(fans.indptr))
 
     def ids(self, kind: Kind) -> HashIndex:
         if kind not in self._ids:

@@ -78,11 +78,11 @@ class Fit:
 
     @cached_property
     def _tags(self) -> SparseVector:
-        """The user's main tag has 1. A tag that is on nearly every image counts for little."""
+        """The user's main tag has 1. A tag that is just as common elsewhere has little."""
         state = self.history.state
         own = state.items.tags.sum_rows(self._liked)
         usual = lookup(state.items.base.tag_frequencies, own.indices) / len(state.items.owner_of)
-        weights = own.times(1.05 - usual)
+        weights = SparseVector.of(own.indices, own.values - np.clip(own.values * 0.95, 0, usual))
         if (peak := weights.values.max(initial=0)) <= 0:
             return EMPTY
         # Squared, so that several tags that the user met by chance do not add up to a subject.
