@@ -92,7 +92,7 @@ def compare_and_set(
 def plan_ahead(connection: Connection) -> None:
     """Have Neo4j plan the statements, which takes it far longer than running them."""
     for target in (Kind.IMAGE, Kind.USER):
-        connection.read(f"EXPLAIN {_statement(target)}", given={})
+        connection.write_once(_statement(target), given={})  # it names nobody, and writes nothing
 
 
 def _plain(value: Any) -> Any:

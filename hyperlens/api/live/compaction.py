@@ -13,7 +13,7 @@ from hyperlens.api.live.following import Follower
 from hyperlens.api.live.models import LiveModels, LiveReader
 from hyperlens.api.live.schedule import Schedule
 from hyperlens.api.live.states import States
-from hyperlens.api.live.warming import QueryKind, warm
+from hyperlens.api.live.warming import QueryKind, after_sample_writes, warm
 from hyperlens.api.workspace import Workspace
 from loaders.visibility import public
 from ranking.data.hypergraph import Hypergraph
@@ -113,6 +113,8 @@ class Compactor:
         recent = [kind for kind, at in asked.items() if at > time.monotonic() - _IN_USE]
         for kind in {_USUAL, *sorted(recent, key=asked.__getitem__)[-_KINDS_WARMED:]}:
             warm(reader, kind)
+        reader.state = after_sample_writes(reader.state)
+        warm(reader, _USUAL)
         return reader.state.models
 
     def _find_changed_users(self, old: State, new: State) -> None:

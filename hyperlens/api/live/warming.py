@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graph.delta import Delta, Key, Link
 from graph.errors import InputError
-from graph.model import Kind
+from graph.model import Kind, Relation
 from hyperlens.api.live.models import LiveReader
 from hyperlens.api.options import ListSettings
 from hyperlens.api.workspace import ModelNotReady
@@ -36,6 +37,29 @@ def warm(reader: LiveReader, kind: QueryKind) -> None:
                 reader.run(partial(_answer, settings, question))
             except ModelNotReady:
                 reader.run(partial(_answer, replace(settings, method=UNTRAINED_BLEND), question))
+
+
+def after_sample_writes(state: State) -> State:
+    """A state to throw away. Writes, and the queries after them, need matrices of their own."""
+    if not len(state.base.activity):
+        return state
+    (id_,) = state.vertices(Kind.USER).ids([int(state.base.activity.argmax())])
+    user, new, other = Key(Kind.USER, id_), Key(Kind.IMAGE, ""), Key(Kind.USER, "")
+    image, tag, group, place = (
+        Key(kind, *state.vertices(kind).ids([0]) if len(state.vertices(kind)) else [""])
+        for kind in (Kind.IMAGE, Kind.TAG, Kind.GROUP, Kind.PLACE)
+    )
+    links = [Link(r, (user, image)) for r in (Relation.FAVORITE, Relation.VIEW, Relation.DISLIKE)]
+    links += [
+        Link(r, (user, other)) for r in (Relation.FOLLOW, Relation.BLOCK, Relation.FRIENDSHIP)
+    ]
+    links += [
+        Link(Relation.MEMBERSHIP, (user, group)),
+        Link(Relation.OWNERSHIP, (user, new)),
+        Link(Relation.TAGGING, (user, new, tag)),
+        Link(Relation.LOCATION, (new, place)),
+    ]
+    return state.applied(Delta(links=links))
 
 
 def _answer(settings: ListSettings, question: Question, state: State) -> None:
