@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -12,6 +13,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 import hyperlens
 from graph.errors import InputError
 from graph.home import Home
+from graph.threads import one_blas_thread
 from hyperlens.api.live.collection import LiveCollection
 from hyperlens.service import limits
 from hyperlens.service.app import application
@@ -28,6 +30,9 @@ from hyperlens.service.writes import write_endpoints
 
 _KEEP_ALIVE = 75  # seconds: longer than proxies and clients keep an idle connection
 _GRACE = 20  # seconds that the requests under way get after a signal
+# Seconds. A request gives up the GIL at each socket and many array operations, and by default
+# waits 5 ms to get it back from a busy thread, such as a compaction's.
+_SWITCH_INTERVAL = 0.0005
 
 
 def serve(home: Home, host: str, port: int) -> None:
@@ -38,7 +43,9 @@ def serve(home: Home, host: str, port: int) -> None:
         _bound(host, port) as listener,
         hyperlens.open(home.path, live=True) as collection,
         logging_to_stderr(),
+        one_blas_thread(),
     ):
+        sys.setswitchinterval(_SWITCH_INTERVAL)
         _run(collection, tokens, listener)
 
 
