@@ -8,7 +8,7 @@ through the same selection step. Tags and search ask a sample of 2,000 queries a
 Each peer is tuned on a validation split, hidden again from the training part of split 0, by
 stepping through its grid until no step helps. Popularity breaks its ties and fills up its short
 lists. The peers read what they are defined on: favorites, friendships or tags. Hyperlens runs
-with its defaults and reads the whole training part. Its signals were chosen on validation splits
+with its defaults and reads the whole training part. Its features were chosen on validation splits
 of these same collections. The best peer is the best on the test splits. An interval is the
 middle 95% of the ratio over 1,000 resamples of each split's queries, the same for both methods.
 

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
 
 from graph.artifacts import replacing
 from graph.errors import InputError
@@ -41,7 +42,6 @@ class Components:
 
 def components(snapshot: Snapshot) -> Components:
     """The connected components. A spelling that ranking merges counts with its main one."""
-    from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     vertices = snapshot.vertices.select("kind", "id")

@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from graph.progress import step
 
 Item = TypeVar("Item")
@@ -35,8 +37,6 @@ def overlapped(
 def one_blas_thread() -> AbstractContextManager[object]:
     """For many small products. BLAS threads wait for each other by spinning, so beside other work,
     such as Neo4j's, several are many times slower than one."""
-    from threadpoolctl import threadpool_limits
-
     limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
     return limit
 

@@ -29,7 +29,8 @@ def span(snapshot: Snapshot, kind: Kind) -> slice:
 def rows_of(snapshot: Snapshot, kind: Kind, ids: pl.Series) -> pl.Series:
     """The row of each id among the vertices, or null."""
     rows = span(snapshot, kind)
-    return (positions_of(ids, snapshot.vertices["id"][rows]) + rows.start).alias(ids.name)
+    found: pl.Series = positions_of(ids, snapshot.vertices["id"][rows]) + rows.start
+    return found.alias(ids.name)
 
 
 def ids_at(snapshot: Snapshot, rows: Ints) -> pl.Series:

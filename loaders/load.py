@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -46,7 +46,7 @@ def load(
     merging: MergeOptions | None = None,
     visual: bool = True,
 ) -> LoadReport:
-    options = merging or MergeOptions()
+    options = replace(merging or MergeOptions(), added_members=store.added_members)
     tables = (
         checked(sources, "the tables") if isinstance(sources, Tables) else read(sources, reading)
     )

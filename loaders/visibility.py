@@ -13,7 +13,10 @@ from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
 from loaders import edits
 from loaders.derived.audit import empty_places, with_shown_places
+from loaders.derived.geoclusters import update_geoclusters
 from loaders.derived.locations import hidden, places_of, shown_points
+from loaders.derived.names import name_geoclusters
+from loaders.derived.spellings import update_spellings
 from loaders.edits import Mask
 from loaders.merging.privacy import listed
 
@@ -37,10 +40,6 @@ def settled(snapshot: Snapshot) -> Snapshot:
 
     Hidden images stay, with their tags. What is derived comes from the shown ones alone.
     """
-    from loaders.derived.geoclusters import update_geoclusters  # a query needs none of these
-    from loaders.derived.names import name_geoclusters
-    from loaders.derived.spellings import update_spellings
-
     unshown = _unshown_tags(snapshot)
     respell = _stray_variants(snapshot, unshown).any()
     snapshot = with_shown_places(snapshot, snapshot.vertices["id"].filter(unshown))

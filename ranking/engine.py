@@ -19,10 +19,7 @@ from ranking.lists.selection import Selection, select
 from ranking.methods import BLEND, POPULAR, TRENDING
 
 BATCH = 128  # queries: enough to fill the solvers' panels on several threads
-NO_HISTORY = {
-    POPULAR.name: "This user has no history yet, so these are the most popular.",
-    TRENDING.name: "This user has no history yet, so these are trending.",
-}
+_STAND_INS = {POPULAR.name: "the most popular", TRENDING.name: "trending"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +118,10 @@ class Ranker:
                 return ranked
         method = self._for_newcomers(request)
         (scores,) = method.score([request])
-        note = NO_HISTORY[method.name] if request.query.vertices or request.query.stranger else None
-        return self._selected(request, method, replace(scores, note=note))
+        lack = "no history yet" if request.history.is_empty else "no history that leads to a result"
+        is_named = request.query.vertices or request.query.stranger
+        note = f"This user has {lack}, so these are {_STAND_INS[method.name]}."
+        return self._selected(request, method, replace(scores, note=note if is_named else None))
 
     def _for_newcomers(self, request: Request) -> Method:
         """What answers a visitor, or a user of whom nothing is known."""

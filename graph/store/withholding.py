@@ -1,5 +1,6 @@
 """Takes out of stored lists, their reasons and stored topics whatever may no longer be shown."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -19,6 +20,7 @@ from graph.store.results import (
     nodes_of,
     unlist,
 )
+from graph.store.statements import id_forms, with_ids
 
 NAMING_WORDS = 3  # of a topic, in its name
 _IMAGES = 100  # a transaction. A popular one is in very many lists
@@ -42,12 +44,16 @@ _DROP_LISTS = f"""{_EACH_OWNER}
     REMOVE owner.stamp, owner.listed, owner.mentions
     WITH owner MATCH (owner)-[link:RECOMMENDED]->(:Vertex) DELETE link"""
 # The links to what a list's owner dislikes, and to the images of someone blocked either way.
-_UNWANTED = """
-    MATCH (owner:User)<-[:HAS_MEMBER]-(:Hyperedge:Dislike)-[:HAS_MEMBER]->(image:Image)
-    MATCH (owner)-[link:RECOMMENDED]->(image) RETURN id(link) AS link
-    UNION MATCH (owner:User)<-[:HAS_MEMBER]-(:Hyperedge:Block)-[:HAS_MEMBER]->(:User)
-        <-[:HAS_MEMBER]-(:Ownership)-[:HAS_MEMBER]->(image:Image)
-    MATCH (owner)-[link:RECOMMENDED]->(image) RETURN id(link) AS link"""
+_UNWANTED = (
+    "MATCH (owner:User)<-[:HAS_MEMBER]-(:Hyperedge:Dislike)-[:HAS_MEMBER]->(image:Image)",
+    """MATCH (owner:User)<-[:HAS_MEMBER]-(:Hyperedge:Block)-[:HAS_MEMBER]->(:User)
+        <-[:HAS_MEMBER]-(:Ownership)-[:HAS_MEMBER]->(image:Image)""",
+)
+_LINK = "MATCH (owner)-[link:RECOMMENDED]->(image) RETURN id(link) AS link"
+_ALL_UNWANTED = f"RETURN COLLECT {{ {' UNION '.join(f'{each} {_LINK}' for each in _UNWANTED)} }}"
+_UNWANTED_BY = f"""{with_ids("owner", Kind.USER, "$ids")}
+    MATCH (owner)-[link:RECOMMENDED]->(image:Image)
+    WHERE {" OR ".join(f"EXISTS {{ {each} }}" for each in _UNWANTED)} RETURN collect(id(link))"""
 _DROP_LINKS = f"""
     MATCH (owner)-[link:RECOMMENDED]->() WHERE id(link) IN $nodes DELETE link
     WITH DISTINCT owner {CLOSE_UP}"""
@@ -119,13 +125,19 @@ def withhold(
             _change(connection, _WITH_TOPICS, _DELETE_TOPICS, nodes=owners)
     if since is not None and since is not shown:
         unlist_displaced(connection, stored, since, shown)
-    _change(connection, f"RETURN COLLECT {{ {_UNWANTED} }}", _DROP_LINKS)
+    _change(connection, _ALL_UNWANTED, _DROP_LINKS)
     _change(connection, _WITH_GAPS, f"{_EACH_OWNER} {CLOSE_UP}")
     _change(connection, _STRAY_TOPICS, _DELETE_TOPICS)
     if struck := _missing(words.in_reasons, terms_of(shown.vertices)):
         _change(connection, _MENTIONING, _STRIKE_REASONS, words=struck)
     if struck := _missing(words.in_topics, shown.vertices.filter(kind=Kind.TAG.value)["id"]):
         _change(connection, _WITH_WORDS, _STRIKE_WORDS, words=struck)
+
+
+def unlist_unwanted(users: Iterable[str], connection: Connection) -> None:
+    """Take out of these users' lists what they dislike, and the images of anyone blocked."""
+    ids = [form for user in users for form in id_forms(user)]
+    _change(connection, _UNWANTED_BY, _DROP_LINKS, ids=ids)
 
 
 def unlist_hidden(connection: Connection, stored: StoredSnapshot) -> None:

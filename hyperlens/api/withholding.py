@@ -7,6 +7,7 @@ from pathlib import Path
 from graph.snapshot import Snapshot
 from hyperlens.api.purging import rewrite_bad_rows
 from hyperlens.api.workspace import Workspace
+from loaders.flickr.migration import migrate
 from loaders.visibility import public, settled
 
 
@@ -18,8 +19,6 @@ def settle(workspace: Workspace, since: Snapshot | None = None) -> Snapshot:
         store.update_derived(workspace.rederived, insist=True)
         snapshot = store.snapshot()
     elif not snapshot.unfinished and settled(snapshot) is not snapshot:
-        from loaders.flickr.migration import migrate  # a query needs no reader
-
         migrate(store)
         store.update(lambda now: now if now.unfinished else settled(now), finishes=False)
         snapshot = store.snapshot()

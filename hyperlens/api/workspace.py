@@ -12,6 +12,7 @@ from graph.snapshot import Snapshot
 from graph.store import Store
 from hyperlens.api.model_store import ModelStore
 from hyperlens.api.purging import Purger
+from loaders.flickr.migration import migrate
 from loaders.visibility import public
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.primitives import use_compiled
@@ -106,8 +107,6 @@ class Workspace:
 
     def compact(self) -> None:
         """Derive from the whole collection what `add` has left provisional."""
-        from loaders.flickr.migration import migrate  # a query needs no reader
-
         self.purger.snapshot()
         migrate(self.store)
         self.store.update_derived(self.rederived, insist=True)
@@ -125,7 +124,6 @@ class Workspace:
 
     def new_adder(self) -> "Adder":
         from loaders.adding.adder import Adder  # a query starts sooner without the merge
-        from loaders.flickr.migration import migrate
 
         migrate(self.store)
         return Adder(self.store)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import webbrowser
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +11,7 @@ import hyperlens
 from graph.errors import InputError
 from hyperlens.cli.flags import HomeFlag, Output, flag
 from hyperlens.output.console import say
+from hyperlens.output.reports import info_rows
 from hyperlens.output.rows import Format
 
 
@@ -58,8 +60,6 @@ def browse(
 
     Example: hyperlens browse --user ana --image 7
     """
-    import webbrowser
-
     with hyperlens.open(home) as collection:
         page = collection.browse(user, image)
     print(page["url"])
@@ -74,8 +74,6 @@ def info(output: Output, home: HomeFlag = None) -> None:
 
     Example: hyperlens info --format json
     """
-    from hyperlens.output.reports import info_rows
-
     with hyperlens.open(home) as collection:
         found = collection.info()
     rows = [found] if output.chosen is Format.JSON else info_rows(found, output.chosen)

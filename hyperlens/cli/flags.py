@@ -13,6 +13,7 @@ from typing import Annotated, Any, TextIO
 import typer
 
 from graph.errors import InputError
+from hyperlens.output.console import say
 from hyperlens.output.rows import Format, Row, write_rows
 
 
@@ -130,7 +131,6 @@ class Output:
 
 def confirmation(yes: bool) -> Callable[[str], bool]:
     """Asks the person, unless they have said --yes. No answer is a no."""
-    from hyperlens.output.console import say
 
     def confirm(question: str) -> bool:
         say(question)

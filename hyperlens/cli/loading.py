@@ -8,8 +8,11 @@ import typer
 
 import hyperlens
 from graph.errors import InputError
+from hyperlens.api import values
 from hyperlens.cli.flags import HomeFlag, Tags, Yes, confirmation, flag
 from hyperlens.output.console import say
+from hyperlens.output.reports import load_lines
+from hyperlens.output.text import counted
 
 Box = Annotated[str | None, flag("Only photos in this box.", metavar="W,S,E,N")]
 
@@ -77,8 +80,6 @@ def load(
 
     Example: hyperlens load photos.csv favorites.csv --column image=photo_ref
     """
-    from hyperlens.output.reports import load_lines
-
     columns = _pairs(column, "--column takes OURS=THEIRS, such as image=photo_ref.")
     if ignored := [pair.partition("=")[2] for pair in column or () if pair.startswith("ignore=")]:
         columns["ignore"] = ",".join(ignored)
@@ -122,8 +123,6 @@ def crawl(
 
     Example: hyperlens crawl athens --place Athens --min-views 100
     """
-    from hyperlens.api import values
-    from hyperlens.output.text import counted
     from loaders.flickr.crawl import CrawlOptions, crawl
 
     options = CrawlOptions(

@@ -18,6 +18,7 @@ from hyperlens.cli.flags import (
 )
 from hyperlens.cli.queries import ImageMethod
 from hyperlens.output.console import say
+from hyperlens.output.reports import write_evaluation
 
 
 def rank(
@@ -92,8 +93,6 @@ def evaluate(
 
     Example: hyperlens evaluate --protocol favorites --method blend --method irh
     """
-    from hyperlens.output.reports import write_evaluation
-
     if plot and plot.suffix.lower() != ".svg":
         raise InputError("--plot writes SVG: give it a name that ends in .svg.")
     with hyperlens.open(home) as collection:

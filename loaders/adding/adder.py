@@ -6,10 +6,12 @@ from datetime import UTC, datetime
 from functools import partial
 
 from graph.delta import Delta
+from graph.model import Kind, Relation
 from graph.store import Store
 from graph.store.connection import Connection
 from graph.store.rules import Rules
 from graph.store.statements import as_microseconds
+from graph.store.withholding import unlist_unwanted
 from loaders.adding.any_rows import add_rows
 from loaders.adding.events import Event, plain_events
 from loaders.adding.few_events import NeedsMergeError, StaleRulesError, add_events
@@ -17,6 +19,7 @@ from loaders.adding.outcome import AddReport, Outcome
 from loaders.adding.rows import Addition, Row, listed_rows, read_rows
 
 _ATTEMPTS = 3
+_REFUSALS = (Relation.DISLIKE, Relation.BLOCK)
 
 
 class Adder:
@@ -27,7 +30,14 @@ class Adder:
         self._rules: Rules | None = None  # as last seen. Each write makes sure that they hold
 
     def add(self, given: Mapping[str, Iterable[Row] | None]) -> Outcome:
-        tables = listed_rows(given)
+        outcome = self._write(listed_rows(given))
+        refusals = (link for link in outcome.delta.links if link.relation in _REFUSALS)
+        keys = [key for link in refusals if link.weight for key in link.members]
+        if users := {id_ for kind, id_ in keys if kind is Kind.USER}:
+            self._store.write_results(partial(unlist_unwanted, users))
+        return outcome
+
+    def _write(self, tables: Mapping[str, Sequence[Row]]) -> Outcome:
         if not tables:
             return Outcome(AddReport(), Delta(), 0, False)
         if events := plain_events(tables):

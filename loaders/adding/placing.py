@@ -13,7 +13,7 @@ from graph.store import places
 from graph.store.connection import Run
 from graph.store.places import Arrivals, Cluster
 from loaders.adding.merging import MergedPart
-from loaders.derived.locations import CLUSTERED, NAMED, _id_of, centres_of, unused
+from loaders.derived.locations import CLUSTERED, NAMED, cell_id, centres_of, unused
 
 Position = tuple[float, float]
 
@@ -128,7 +128,7 @@ def _clustered(
     members = defaultdict(list)
     for move, number in zip(free, chosen, strict=True):
         members[number].append((move.image, True))
-    found = {n: Cluster(_id_of(lat, lon), lat, lon) for n, lat, lon in means.iter_rows()}
+    found = {n: Cluster(cell_id(lat, lon), lat, lon) for n, lat, lon in means.iter_rows()}
     stems = {cluster.id for n, cluster in found.items() if n >= len(stored)}
     taken = Counter(places.ids_beginning(run, stems) if stems else ())
     return [

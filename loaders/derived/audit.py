@@ -21,6 +21,7 @@ from loaders.derived.locations import (
     relocate,
     shown_points,
 )
+from loaders.derived.names import name_geoclusters
 from loaders.edits import Ints, Mask, owners_of
 
 
@@ -39,8 +40,6 @@ def with_shown_places(snapshot: Snapshot, unshown_tags: pl.Series) -> Snapshot:
     changed = len(bereft) or len(misnamed) or len(off_centre(snapshot, places, points))
     if not changed and not _has_absent_owners(snapshot, places):
         return snapshot
-    from loaders.derived.names import name_geoclusters  # most queries find nothing to correct
-
     places[(named < 0) & np.isnan(points[:, 0])] = -1
     no_names = snapshot.vertices.select("name").clear(len(misnamed))
     snapshot = edits.set_properties(snapshot, misnamed, no_names)

@@ -97,7 +97,7 @@ def relocate(
     return _locate(snapshot, places, points, is_named)
 
 
-def _id_of(lat: float, lon: float) -> str:
+def cell_id(lat: float, lon: float) -> str:
     return f"{abs(lat):.3f}{'NS'[lat < 0]}{abs(lon):.3f}{'EW'[lon < 0]}"
 
 
@@ -106,7 +106,7 @@ def _unaccounted(snapshot: Snapshot, places: Ints, points: Array, clusters: Ints
     images = np.flatnonzero(np.isin(places, clusters))
     own = snapshot.vertices.select("lat", "lon")[images].with_columns(row=places[images])
     positions = pl.concat([centres_of(places[images], points[images]), own], how="diagonal_relaxed")
-    cells = {(row, _id_of(lat, lon)) for row, lat, lon in positions.unique().iter_rows()}
+    cells = {(row, cell_id(lat, lon)) for row, lat, lon in positions.unique().iter_rows()}
     ids = edits.ids_at(snapshot, clusters).str.replace(r"-\d+$", "")
     return [row for row, id_ in zip(clusters.tolist(), ids, strict=True) if (row, id_) not in cells]
 
@@ -117,7 +117,7 @@ def _found(snapshot: Snapshot, places: Ints, points: Array) -> tuple[Snapshot, I
     taken = Counter(snapshot.vertices["id"][edits.span(snapshot, Kind.PLACE)])
     is_new = places < -1
     centres = centres_of(places[is_new], points[is_new])
-    new = [unused(_id_of(lat, lon), "-", taken) for _, lat, lon in centres.iter_rows()]
+    new = [unused(cell_id(lat, lon), "-", taken) for _, lat, lon in centres.iter_rows()]
     fresh = pl.Series("id", new, pl.String)
     ids = ids.fill_null(pl.Series(places).replace_strict(centres["row"], fresh, default=None))
     vertices = fresh.to_frame().with_columns(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from graph.errors import InputError
 from graph.home import Home
@@ -83,8 +84,6 @@ def links(home: Home, cache: DescriptorCache, keys: Mapping[str, int]) -> pl.Dat
 def _matches(home: Home, cache: DescriptorCache, keys: Sequence[int]) -> pl.DataFrame:
     if len(keys) < 2:
         return LINK.to_frame()
-    from scipy import sparse
-
     from loaders.visual.matching import likeness
 
     with step("Finding pictures of a like scene"):

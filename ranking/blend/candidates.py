@@ -24,7 +24,7 @@ def generate_candidates(
     steering = [term for feature, term in zip(features, terms, strict=True) if feature.steers]
     for tier, is_steered in _tiers(steering, allowed):
         parts, size = [found], np.count_nonzero(tier)
-        if size <= FEW * is_steered:
+        if size <= FEW * (is_steered or not request.per_owner):
             parts.append(np.flatnonzero(tier))
         else:
             for feature, term in zip(features, terms, strict=True):

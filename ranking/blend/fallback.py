@@ -24,7 +24,8 @@ def backed_by_irh(requests: Sequence[Request], blended: list[Scores]) -> list[Sc
 
 def _is_short(request: Request, scores: Scores) -> bool:
     assert scores.numbers is not None
-    if fills_a_list(request, scores.numbers, request.k):
+    is_full = not request.per_owner and len(scores.numbers) >= request.k
+    if is_full or fills_a_list(request, scores.numbers, request.k):
         return False
     return bool(len(scores.numbers) < np.count_nonzero(request.allowed))
 

@@ -88,3 +88,25 @@ def test_forgetting_an_image_keeps_the_models_without_it(viewed, monkeypatch):
     monkeypatch.setattr(ModelStore, "train", lambda *_: pytest.fail("It trained again."))
     with hyperlens.open() as again:
         assert [result.id[:-2] for result in again.recommend("u0", k=5)] == ["temple"] * 5
+
+
+@pytest.mark.parametrize("refusal", ["dislike", "block"])
+def test_an_added_refusal_takes_the_image_out_of_the_stored_list(loaded, refusal):
+    listed = "MATCH (:User {id: 'ana'})-[r:RECOMMENDED]->(i) RETURN i.id AS id ORDER BY r.rank"
+    with hyperlens.open() as collection:
+        collection.rank(method="irh")
+        first = collection.recommend("ana", method="irh")[0]
+        assert collection.cypher(listed)[0]["id"] == first.id
+        target = {"image": first.id} if refusal == "dislike" else {"other": first.owner}
+        collection.add(events=[{"user": "ana", "type": refusal, **target}])
+        assert first.id not in [row["id"] for row in collection.cypher(listed)]
+
+
+def test_a_sync_spares_a_member_who_was_added(home, tmp_path):
+    folder = folder_of(tmp_path, images="image,owner / 1,ana", memberships="user,group / ana,g")
+    with hyperlens.open(home.path) as collection:
+        collection.load(folder)
+        collection.add(memberships=[{"user": "cy", "group": "g"}])
+        collection.load(folder, sync=True)
+        members = collection.cypher("MATCH (:Membership)-->(u:User) RETURN u.id AS id ORDER BY id")
+    assert [row["id"] for row in members] == ["ana", "cy"]

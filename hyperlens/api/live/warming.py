@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from hyperlens.api.options import ListSettings
 from hyperlens.api.workspace import ModelNotReady
 from ranking.data.query import Task
 from ranking.data.state import State
+from ranking.data.timelines import day_of
 from ranking.lists.answers import describe
 from ranking.lists.questions import Question, resolve
 from ranking.methods import UNTRAINED_BLEND
@@ -37,6 +39,13 @@ def warm(reader: LiveReader, kind: QueryKind) -> None:
                 reader.run(partial(_answer, settings, question))
             except ModelNotReady:
                 reader.run(partial(_answer, replace(settings, method=UNTRAINED_BLEND), question))
+
+
+def warm_feeds(state: State) -> None:
+    index = state.base.feed_index
+    _ = index.dates.by_uploaded, index.dates.by_taken, index.licenses, index.favorites
+    index.ids(Kind.IMAGE)
+    index.trend(day_of(datetime.now(UTC).replace(tzinfo=None)))
 
 
 def after_sample_writes(state: State) -> State:
