@@ -63,7 +63,7 @@ class _Query:
     async def handle(self, request: Request) -> Response:
         body = {}
         if request.method == "POST":
-            with self._lanes.slow_queries.place():  # this bounds the bodies that are being read
+            with self._lanes.queries.place():  # this bounds the bodies that are being read
                 body = await read_object(request)
         given = self.parameters.read(request.scope["query_string"], body)
         lane = self._lanes.slow_queries if self._may_be_slow(given) else self._lanes.queries

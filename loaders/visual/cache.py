@@ -30,6 +30,8 @@ CREATE TABLE IF NOT EXISTS gists (key INTEGER PRIMARY KEY, data BLOB);
 CREATE TABLE IF NOT EXISTS keypoints (key INTEGER PRIMARY KEY, data BLOB);
 CREATE TABLE IF NOT EXISTS matches (key INTEGER PRIMARY KEY, data BLOB);
 """
+_BY_KEY = ("gists", "keypoints", "matches")
+_IN_USE = "SELECT key FROM images UNION ALL SELECT key FROM uploads"
 _BLOCK = 4096  # vectors read at once
 _MATCH = np.dtype([("other", np.int64), ("weight", np.float64)])
 
@@ -52,7 +54,14 @@ class DescriptorCache:
         return dict(self.db.execute("SELECT id, key FROM uploads"))
 
     def put_upload(self, image_id: str, key: int) -> None:
+        """The descriptors of the upload that it replaces go, unless another image has them."""
+        earlier = self.db.execute("SELECT key FROM uploads WHERE id = ?", (image_id,)).fetchone()
         self.db.execute("REPLACE INTO uploads VALUES (?, ?, FALSE)", (image_id, key))
+        for table in _BY_KEY if earlier else ():
+            unused = f"NOT EXISTS (SELECT 1 FROM ({_IN_USE}) WHERE key = :key)"
+            self.db.execute(
+                f"DELETE FROM {table} WHERE key = :key AND {unused}", {"key": earlier[0]}
+            )
 
     def unlinked_uploads(self, most: int) -> dict[str, int]:
         query = "SELECT id, key FROM uploads WHERE NOT is_linked LIMIT ?"
@@ -105,10 +114,9 @@ class DescriptorCache:
         ):
             gone = [(image_id,) for image_id in known if image_id not in kept]
             self.db.executemany(f"DELETE FROM {table} WHERE id = ?", gone)
-        in_use = "SELECT key FROM images UNION SELECT key FROM uploads"
-        for table in ("gists", "keypoints", "matches"):
-            self.db.execute(f"DELETE FROM {table} WHERE key NOT IN ({in_use})")
-        keys = {key for (key,) in self.db.execute(in_use)}
+        for table in _BY_KEY:
+            self.db.execute(f"DELETE FROM {table} WHERE key NOT IN ({_IN_USE})")
+        keys = {key for (key,) in self.db.execute(_IN_USE)}
         for key in keys:
             matches = self.matches(key)
             if not matches.keys() <= keys:

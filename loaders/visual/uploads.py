@@ -63,6 +63,7 @@ def unlinked(home: Home, most: int) -> list[Matched]:
     """Up to `most` uploads whose links are not stored yet, with their matches."""
 
     def match(descriptors: cache.DescriptorCache) -> list[Matched]:
+        descriptors.db.execute("BEGIN")  # so that no replacement takes what is being compared
         if not (waiting := descriptors.unlinked_uploads(most)):
             return []
         from loaders.visual.matching import likeness  # Numba compiles it

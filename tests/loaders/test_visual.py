@@ -15,7 +15,7 @@ from graph.home import Home
 from graph.snapshot import Snapshot
 from loaders.edits import add_vertices, put_hyperedges
 from loaders.tables import table
-from loaders.visual import cache, embeddings, features, matching
+from loaders.visual import cache, embeddings, features, matching, uploads
 from loaders.visual.links import link, look_alikes, purge
 from loaders.visual.neighbours import nearest
 from loaders.visual.pictures import thumbnail
@@ -142,6 +142,27 @@ def test_a_file_finds_its_look_alikes(paths, home, tmp_path):
         look_alikes(tmp_path / "absent.jpg", collection(paths), home)
     with pytest.raises(InputError, match="No image"):
         look_alikes(paths[0], Snapshot(), home)
+
+
+def test_an_upload_is_matched_with_files_and_replaced_whole(paths, home):
+    def upload(path):
+        described = uploads.describe(home, path.read_bytes())
+        uploads.keep(home, "new", described)
+        return described.key, uploads.unlinked(home, 5)
+
+    linked(paths[1:8], home)
+    first, found = upload(paths[0])
+    assert set(found[0].matches) == {"00001", "00002", "00003"}
+    second, (alone,) = upload(paths[8])
+    uploads.mark_linked(home, found)
+    assert uploads.unlinked(home, 5) == [alone] and not alone.matches
+    uploads.mark_linked(home, [alone])
+    assert not uploads.unlinked(home, 5)
+    with cache.connected(home) as stored:
+        assert (stored.has(first), stored.has(second)) == (False, True)
+    purge(home, collection(paths[1:8]))
+    with cache.connected(home) as stored:
+        assert not stored.has(second) and thumbnail(home, "new", None) is None
 
 
 def test_purging_leaves_no_trace(paths, home):
