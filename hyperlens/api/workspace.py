@@ -17,7 +17,7 @@ from loaders.visibility import public
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.primitives import use_compiled
 from ranking.data.state import State
-from ranking.training.provider import ModelProvider
+from ranking.training.provider import ModelProvider, loading_from
 
 if TYPE_CHECKING:
     from loaders.adding.adder import Adder
@@ -49,7 +49,8 @@ class Version(ModelProvider):
     """The collection exactly as one snapshot has it. Its models are trained at first need."""
 
     def __init__(self, snapshot: Snapshot, models: ModelStore) -> None:
-        super().__init__(State.of(Hypergraph.of(public(snapshot))), models.source(snapshot))
+        state = State.of(Hypergraph.of(public(snapshot)))
+        super().__init__(state, loading_from(models.source(snapshot)))
         self.snapshot = snapshot
 
     @property

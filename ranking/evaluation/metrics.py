@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from graph.threads import one_blas_thread
 from ranking.data.arrays import Floats, Ints, Mask, pair_keys, row_numbers
 from ranking.data.primitives import use_compiled
 from ranking.engine import BATCH, Ranker
@@ -52,7 +53,8 @@ def hits_of(models: ModelProvider, method: Method, split: Split, depth: int) -> 
     use_compiled(len(split))
     ranker = Ranker(split.task, method, split.selection(depth))
     for start in range(0, len(split), BATCH):
-        batch = models.run(partial(ranker.rank, queries=split.queries[start : start + BATCH]))
+        with one_blas_thread():
+            batch = models.run(partial(ranker.rank, queries=split.queries[start : start + BATCH]))
         for i, ranked in enumerate(batch, start):
             lists[i, : len(ranked.numbers)] = ranked.numbers
     right = pair_keys(row_numbers(split.truth), split.truth.indices)

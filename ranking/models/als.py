@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from graph.progress import step
+from graph.threads import one_blas_thread
 from ranking.data.arrays import Floats, Sparse, row
 
 ITERATIONS = 8
@@ -19,9 +20,10 @@ def fit_als(links: Sparse, rank: int, ridge: float, seed: int) -> tuple[Floats, 
 
     if not links.nnz:
         return np.zeros((links.shape[1], rank), np.float32), np.eye(rank, dtype=np.float32)
-    model = AlternatingLeastSquares(rank, ridge, iterations=ITERATIONS, random_state=seed)
     confidences = csr_matrix((1 + links.data, links.indices, links.indptr), links.shape)
-    with step("Learning latent factors (ALS)", ITERATIONS) as advance:
+    # implicit has threads of its own, and a BLAS that only its import may have loaded.
+    with step("Learning latent factors (ALS)", ITERATIONS) as advance, one_blas_thread():
+        model = AlternatingLeastSquares(rank, ridge, iterations=ITERATIONS, random_state=seed)
         model.fit(confidences, show_progress=False, callback=lambda *_: advance(1))
     columns, rows = (
         _whitening(factors, ridge) for factors in (model.item_factors, model.user_factors)

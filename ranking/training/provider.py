@@ -22,13 +22,18 @@ class TrainingOptions:
 
 # Reads a model's artifact from somewhere, or trains it. It may raise `MissingModel` in turn.
 Source = Callable[[ModelSpec[Any], State], Artifact]
+Maker = Callable[[ModelSpec[Any], State], object]  # the same for the model itself
+
+
+def loading_from(source: Source) -> Maker:
+    return lambda spec, state: spec.load(source(spec, state), state.base)
 
 
 class ModelProvider:
     """A state that gains models as they are needed. Threads may share it."""
 
-    def __init__(self, state: State, source: Source) -> None:
-        self.state, self._source = state, source
+    def __init__(self, state: State, make: Maker) -> None:
+        self.state, self._make = state, make
         self._lock = threading.RLock()
 
     def run(self, job: Callable[[State], T]) -> T:
@@ -43,8 +48,8 @@ class ModelProvider:
     def provide(self, spec: ModelSpec[Any]) -> None:
         with self._lock:
             if spec not in self.state.models:
-                artifact = self.run(lambda state: self._source(spec, state))
-                self.state = self.state.with_model(spec, spec.load(artifact, self.state.base))
+                model = self.run(lambda state: self._make(spec, state))
+                self.state = self.state.with_model(spec, model)
 
 
 def prepare(spec: PreparedSpec[Any], state: State) -> Artifact:

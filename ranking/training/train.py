@@ -21,7 +21,7 @@ from ranking.data.state import State
 from ranking.search.tensor_model import HOSVD, RMTF, TensorSpec
 from ranking.training.examples import train_reranker
 from ranking.training.factors import train_als, train_spectral
-from ranking.training.provider import ModelProvider, TrainingOptions, prepare
+from ranking.training.provider import ModelProvider, TrainingOptions, loading_from, prepare
 from ranking.training.staleness import outline
 
 
@@ -43,7 +43,7 @@ def in_memory(
     def source(spec: ModelSpec[Any], state: State) -> Artifact:
         return (known or {}).get(spec.name) or train(spec, state, options or TrainingOptions())
 
-    return ModelProvider(State.of(graph), source)
+    return ModelProvider(State.of(graph), loading_from(source))
 
 
 def learnable(base: Base) -> list[ModelSpec[Any]]:

@@ -10,7 +10,7 @@ from ranking.engine import Ranker
 from ranking.lists.scores import SolverParameters
 from ranking.lists.selection import Selection
 from ranking.methods import method_named
-from ranking.training.provider import ModelProvider, TrainingOptions
+from ranking.training.provider import ModelProvider, TrainingOptions, loading_from
 from ranking.training.train import train
 
 
@@ -22,7 +22,7 @@ class Trained(ModelProvider):
     """Trains at first need. With `like`, it has that one's learned models, and learns no more."""
 
     def __init__(self, graph, like=None, options=None):
-        super().__init__(State.of(graph), self._fetch)
+        super().__init__(State.of(graph), loading_from(self._fetch))
         self.graph, self.artifacts, self.like = graph, {}, like
         self.options = options or TrainingOptions()
 

@@ -3,9 +3,9 @@
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
@@ -15,37 +15,20 @@ from hyperlens.api.live.trainer import LEARNED, OWN_SERVER
 from hyperlens.api.model_store import ModelStore
 from hyperlens.api.workspace import ModelNotReady
 from ranking.data.base import Base
-from ranking.data.models import MissingModel, Models, ModelSpec, PreparedSpec
+from ranking.data.models import Models, ModelSpec, PreparedSpec
 from ranking.data.state import State
 from ranking.training import staleness
-from ranking.training.provider import prepare
+from ranking.training.provider import Maker, ModelProvider, prepare
 
-T = TypeVar("T")
 _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 
 
-class LiveReader:
+class LiveReader(ModelProvider):
     """Runs queries on one state. It reads no file, and waits for no training."""
 
-    def __init__(
-        self,
-        state: State,
-        notes: tuple[str, ...],
-        provide: Callable[[ModelSpec[Any], State], object],
-    ) -> None:
-        self.state, self.notes, self._provide = state, notes, provide
-
-    def run(self, job: Callable[[State], T]) -> T:
-        while True:
-            try:
-                return job(self.state)
-            except MissingModel as missing:
-                spec = missing.spec
-            self._gain(spec)
-
-    def _gain(self, spec: ModelSpec[Any]) -> None:
-        model = self.run(lambda state: self._provide(spec, state))
-        self.state = self.state.with_model(spec, model)
+    def __init__(self, state: State, notes: tuple[str, ...], make: Maker) -> None:
+        super().__init__(state, make)
+        self.notes = notes
 
 
 class LiveModels:
