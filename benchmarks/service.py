@@ -3,7 +3,7 @@
 The collection is generated, at NUS-WIDE's size, and its models are trained. Sixteen clients on
 loopback each send a request as soon as they have the last one's answer. One request in six adds a
 favorite, and the others ask for ten images. Each is for the next of the users who have favorites.
-The clients, the server and Neo4j share the machine.
+The clients, the server and Neo4j share the machine. Each server is warmed up for 15 seconds.
 
 The glue is the same Starlette and Uvicorn around implicit's ALS with 64 factors on one BLAS thread.
 It recalculates the user for each list, answers with ids and scores alone, and merges each favorite
@@ -33,16 +33,17 @@ from benchmarks.service_clients import (
     running,
     serving,
     until,
+    warm_up,
 )
 from benchmarks.visual import photos
 
-WARM_UP, MIXED, EACH = 10, 30, 2  # seconds
+WARM_UP, MIXED, EACH = 15, 25, 2  # seconds
 
 
 def mixed(server, users, images, scale):
     """Requests a second, the server's processor time for each, and the answers."""
     calls = feed_calls(users, images)
-    measure(server, calls, WARM_UP * scale)
+    warm_up(server, calls, WARM_UP)
     start, used = time.monotonic(), server.cpu_seconds()
     answers = measure(server, calls, MIXED * scale)
     count = answers["is_ok"].sum()

@@ -156,6 +156,12 @@ def measure(service: Service, calls: Iterable[Call], seconds: float, clients=16)
     return pl.DataFrame(answers, ANSWER, orient="row")
 
 
+def warm_up(service, calls, seconds):
+    """Mostly writes, as Neo4j is slow until Java has compiled what they run."""
+    measure(service, (call for call in calls if call.name == "add"), 0.7 * seconds)
+    measure(service, calls, 0.3 * seconds)
+
+
 def latencies(answers):
     """The number of requests, of those that failed, and the median and 99th percentile in ms."""
     return [len(answers), (~answers["is_ok"]).sum(), *answers["ms"].quantile([0.5, 0.99])]

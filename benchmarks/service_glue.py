@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import uvicorn
 from implicit.cpu.als import AlternatingLeastSquares
+from neo4j.exceptions import TransientError
 from scipy.sparse import csr_matrix
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -49,7 +50,10 @@ def application(folder, home):
 
     def write(event):
         with neo4j.session(database="neo4j") as session:
-            session.run(WRITE, event).consume()
+            try:
+                session.run(WRITE, event).consume()
+            except TransientError:  # a deadlock. The driver's own retry would first wait a second
+                session.execute_write(lambda transaction: transaction.run(WRITE, event).consume())
         liked[event["user"]].add(numbers[event["image"]])
 
     async def add(request):

@@ -28,10 +28,11 @@ from benchmarks.service_clients import (
     measure,
     serving,
     until,
+    warm_up,
 )
 from benchmarks.storage import driver
 
-SECONDS, WARM_UP, LOOK = 600, 10, 0.5
+SECONDS, WARM_UP, LOOK = 600, 15, 0.5
 BATCH, PARTS = 50, 5
 FOLLOWS = """
     UNWIND $pairs AS pair MATCH (a:User {id: pair[0]}), (b:User {id: pair[1]})
@@ -96,7 +97,7 @@ def main(quick):
     with trained_home(source) as home, serving(home) as service, ThreadPoolExecutor(2) as pool:
         service.ids("/v1/recommend", user=users[0])
         until(lambda: not service.metric("hyperlens_models_wanted"), pause=1)
-        measure(service, calls, WARM_UP * seconds / SECONDS)
+        warm_up(service, calls, WARM_UP)
         start = time.monotonic()
         watching = pool.submit(watch, service, start + seconds)
         flooding = pool.submit(flood, home, users, follows, start + seconds / 5, seconds / 10)
