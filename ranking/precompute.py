@@ -16,7 +16,7 @@ from ranking.feeds.fresh import fitting
 from ranking.feeds.new_uploads import Fit, new_uploads
 
 # What counts as a list owner's own data.
-_OWN = {
+OWN_LINKS = {
     Kind.USER: (
         (Relation.FAVORITE, Kind.IMAGE),
         (Relation.OWNERSHIP, Kind.IMAGE),
@@ -39,13 +39,13 @@ def owners(graph: Hypergraph) -> pl.DataFrame:
         graph.table(kind)
         .select("kind", "id", digest=pl.Series(_digests(graph, kind)).cast(pl.String))
         .with_row_index("number")
-        for kind in _OWN
+        for kind in OWN_LINKS
     )
 
 
 def _digests(graph: Hypergraph, kind: Kind) -> Ints:
     digests = np.zeros(graph.count(kind), np.uint64)
-    for seed, (relation, other) in enumerate(_OWN[kind]):
+    for seed, (relation, other) in enumerate(OWN_LINKS[kind]):
         links = graph.links(relation, kind, other)
         if relation is Relation.BLOCK:  # which holds both ways
             links = (links + links.T).tocsr()

@@ -53,7 +53,7 @@ def rank(
     version = workspace.version()
     settings.filters.check(version.state, workspace.is_lenient)
     graph, ranker = version.state.graph, settings.ranker(version.state)
-    wanted, asked = _wanted(version.state, named, ranker.selection), _digest(ranker)
+    wanted, asked = _wanted(version.state, named, ranker.selection), options_digest(ranker)
     runs = ArtifactStore(workspace.home.cache)
     run = _run_id(runs, f"{graph.fingerprint} {asked}")
 
@@ -105,7 +105,7 @@ def _beside_stamps(workspace: Workspace, lists: pl.DataFrame) -> pl.DataFrame:
     return joined.with_columns(pl.col("stored").fill_null(""), missing=pl.col("stored").is_null())
 
 
-def _digest(ranker: Ranker) -> str:
+def options_digest(ranker: Ranker) -> str:
     selection = ranker.selection
     among = b"" if selection.among is None else selection.among.tobytes()
     others = (ranker.method.name, ranker.parameters, vars(selection) | {"among": None, "now": None})

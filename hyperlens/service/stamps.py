@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from graph.model import Kind, Relation
 from hyperlens.api.options import ListSettings
-from hyperlens.api.precompute import _digest as digest_of_options
+from hyperlens.api.precompute import options_digest
 from hyperlens.service import limits
 from ranking.data.query import Task
 from ranking.data.state import State
 from ranking.engine import Ranker
 from ranking.methods import BLEND, methods_for
-from ranking.precompute import _OWN as OWN_LINKS
-from ranking.precompute import new_upload_digests
+from ranking.precompute import OWN_LINKS, new_upload_digests
 
 USUAL = (BLEND.name, 10)  # the method and the `k` of a plain `rank`
 
@@ -38,7 +37,7 @@ def method_and_k(options: str, method: str | None, state: State) -> tuple[str, i
     known = methods_for(Task.IMAGES)
     for name in [method] if method in known else known:
         for k in range(1, limits.RESULTS + 1):
-            if digest_of_options(settings_of(name, k).ranker(state)) == options:
+            if options_digest(settings_of(name, k).ranker(state)) == options:
                 return name, k
     return None
 
@@ -46,7 +45,7 @@ def method_and_k(options: str, method: str | None, state: State) -> tuple[str, i
 def stamp_starts(state: State, ranker: Ranker, users: pl.DataFrame) -> pl.Series:
     """For each user, how a stamp begins that `rank --stale` and `info` take as up to date."""
     own = pl.Series(_own_digests(state, users["number"].to_list())).cast(pl.String)
-    options = digest_of_options(ranker) + new_upload_digests(ranker, users, state)
+    options = options_digest(ranker) + new_upload_digests(ranker, users, state)
     return own + " " + options + " "
 
 
