@@ -139,22 +139,22 @@ class Connection:
         """A text that changes with every write to the database, by anyone."""
         return self.read_marked("RETURN 1")[1]
 
-    def server_start(self) -> str:
-        """A text that changes when the server is restarted, as it is to restore a backup.
+    def bookmark_and_start(self) -> tuple[str, str]:
+        """In one round trip: the bookmark, and a text that changes when the server is restarted.
 
-        Old bookmarks come again after that. If the server does not tell, the text is new for each
-        connection.
+        Old bookmarks come again after a backup is restored, which takes a restart. If the server
+        does not tell, the text is new for each connection.
         """
         if self._unknown_start is None:
             with self.session() as session:
                 try:
                     if started := session.run(_STARTED).value():
-                        return str(started[0])
+                        return max(session.last_bookmarks().raw_values), str(started[0])
                 except ClientError as error:
                     if not any(part in str(error.code) for part in (".Procedure.", ".Forbidden")):
                         raise
             self._unknown_start = uuid.uuid4().hex
-        return self._unknown_start
+        return self.bookmark(), self._unknown_start
 
     def version(self) -> str:
         with self.session() as session:

@@ -46,7 +46,7 @@ class Mirror:
             self._save(connection, *self.read(connection))
 
     def read(self, connection: Connection) -> tuple[State, StoredSnapshot]:
-        state = State(connection.bookmark(), connection.server_start())
+        state = State(*connection.bookmark_and_start())
         if found := self._cache.recall(str(state)):
             return state, found
         with self._exporting:  # the threads that wait here find the export in the cache
