@@ -22,6 +22,7 @@ from ranking.training.staleness import LAYOUT
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("HYPERLENS_DATA", ROOT.parent / "shared" / "data"))
 os.environ.pop("NEO4J_URI", None)  # benchmarks fill and empty databases, so only their own
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile its modules again
 HYPERLENS = str(Path(sys.executable).with_name("hyperlens"))
 
 
