@@ -38,8 +38,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks import generated
+from benchmarks.contests import CONTESTS
+from benchmarks.contests.contest import FEW, MEASURES
 from benchmarks.harness import DATA, ROOT, Page, verdict
-from benchmarks.peers.contests import CONTESTS, FEW, MEASURES
 from benchmarks.peers.running import peer_hits, remembered, tune
 from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
