@@ -52,6 +52,12 @@ def without_posts(graph: Hypergraph, users: Ints, images: Ints) -> Hypergraph:
     return without_edges(graph, np.concatenate([signed, np.flatnonzero(unsigned)]))
 
 
+def without_interest(graph: Hypergraph, users: Ints, images: Ints) -> Hypergraph:
+    """As if each user had never met each image: without the favorite, the view and the post."""
+    traces = graph.of_kind(Relation.FAVORITE, Relation.TAGGING, Relation.VIEW)
+    return without_edges(graph, holding(graph, traces, (Kind.USER, users), (Kind.IMAGE, images))[0])
+
+
 def without_owners(graph: Hypergraph, users: Ints, images: Ints, edges: Mask) -> Hypergraph:
     """Take each owner out of those `edges` that name the image too, and out of its place."""
     edges = edges & ~graph.of_kind(Relation.LOCATION)

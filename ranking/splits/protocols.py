@@ -61,8 +61,7 @@ def _favorites(graph: Hypergraph) -> Ints:
 
 def _hide_favorites(graph: Hypergraph, facts: Ints) -> Split:
     users, images = facts
-    traces = graph.of_kind(Relation.FAVORITE, Relation.TAGGING, Relation.VIEW)
-    train = hiding.without_edges(graph, holding(graph, traces, (USER, users), (IMAGE, images))[0])
+    train = hiding.without_interest(graph, users, images)
     return Split.of(Task.IMAGES, train, {USER: users}, images)
 
 
@@ -181,7 +180,7 @@ def _posts_on_others(graph: Hypergraph) -> Ints:
 
 
 def _search_posts(graph: Hypergraph, facts: Ints) -> Split:
-    train = hiding.without_posts(graph, facts[0], facts[1])
+    train = hiding.without_interest(graph, facts[0], facts[1])
     users, images, tags = facts[:, mask_of(graph.count(TAG), train.taggings.tag)[facts[2]]]
     return Split.of(Task.SEARCH, train, {USER: users, TAG: tags}, images)
 
@@ -212,7 +211,7 @@ PROTOCOLS = {
     "groups": Protocol("a user's hidden groups", (USER, GROUP), _memberships, _hide_memberships),
     "tags": Protocol("the tags of a hidden post", (USER, IMAGE, TAG), _posts, _hide_tags),
     "search": Protocol(
-        "the photos that a user gave a tag, with the posts hidden",
+        "the photos that a user gave a tag, with the post and the favorite hidden",
         (USER, IMAGE, TAG),
         _posts_on_others,
         _search_posts,

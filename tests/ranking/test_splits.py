@@ -74,12 +74,12 @@ def test_a_collection_without_the_relation_gives_no_queries(name):
 def test_no_hyperedge_joins_a_query_to_its_answer(name):
     split = PROTOCOLS[name](GRAPH, 0)
     kind, train = next(iter(split.asked)), split.train
-    # A place or a group may hold two things by chance, and a search may find a favorite.
+    # A place or a group may hold two things by chance.
     chance = {Relation.LOCATION, Relation.MEMBERSHIP} - {
         Relation.LOCATION if name in ("geo", "place", "visits") else None,
         Relation.MEMBERSHIP if name == "groups" else None,
     }
-    members = train.members[~train.of_kind(*chance, *["favorite"] * (name == "search"))]
+    members = train.members[~train.of_kind(*chance)]
     together = members[:, train.span(kind)].T @ members[:, train.span(split.task.target)]
     assert not answers(split, kind) & set(zip(*together.nonzero(), strict=True))
 
