@@ -39,7 +39,7 @@ import polars as pl
 
 from benchmarks import generated
 from benchmarks.contests import CONTESTS
-from benchmarks.contests.contest import FEW, MEASURES
+from benchmarks.contests.contest import FEW, MEASURES, SEEDS
 from benchmarks.harness import DATA, ROOT, Page, verdict
 from benchmarks.peers.running import peer_hits, remembered, tune
 from graph.model import Kind, Relation
@@ -55,7 +55,6 @@ from ranking.methods import method_named
 from ranking.splits.hiding import without_images
 from ranking.training.train import in_memory
 
-SEEDS = (0, 1, 2)
 VALIDATION_SEED = 100
 SUMMARY = ["task", "measure", "queries", "method", "score", "best peer", "its score"]
 SUMMARY += ["times the peer", "95% interval"]
@@ -88,7 +87,7 @@ def play(contest, graph, options):
     validation = contest.hide(contest.hide(graph, SEEDS[0]).train, VALIDATION_SEED)
     validation = validation.sample(contest.queries)
     tuned = [(peer, tune(peer, validation, depth, contest.quality)) for peer in contest.peers]
-    tests = (contest.hide(graph, seed).sample(contest.queries) for seed in SEEDS)
+    tests = (contest.hide(graph, seed).sample(contest.queries) for seed in contest.seeds)
     hits, few = [], []
     for split in [validation] if options.validation else tests:
         theirs = {peer.name: peer_hits(peer, best, split, depth) for peer, best in tuned}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from benchmarks.peers.running import Peer
 
+SEEDS = (0, 1, 2)
 FEW = 3  # favorites
 MEASURES = {
     "NDCG@10": lambda hits: hits.ndcg(10),
@@ -24,6 +25,7 @@ class Contest:
     measures: tuple[str, ...] = ("NDCG@10",)
     queries: int = 10_000  # of each split, at most
     few: dict = field(default_factory=dict)  # the targets for users with few favorites
+    seeds: tuple[int, ...] = SEEDS  # a cut in time is the same for every seed, so it has one
 
     @property
     def depth(self):

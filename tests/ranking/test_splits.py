@@ -10,7 +10,7 @@ from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
 from ranking.data.arrays import row_numbers
 from ranking.data.hypergraph import Hypergraph
-from ranking.splits import PROTOCOLS
+from ranking.splits.protocols import PROTOCOLS
 from tests.ranking.noise import hypergraph, noise
 from tests.ranking.running import Trained
 
