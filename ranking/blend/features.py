@@ -64,6 +64,7 @@ class Feature:
     candidates: int = 0  # how many of its best targets it retrieves
     prior: float = 0.0  # its weight where the collection says nothing; below 0, a fixed penalty
     steers: bool = False  # the targets that it reaches come before all that it does not
+    silent: bool = False  # it helps the score, but is not worth saying as a reason
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,6 +43,10 @@ class Term:
         """The feature's words are true only of higher values."""
         return 0.0
 
+    def words(self, target: int) -> tuple[str, list[str]] | None:
+        """Words for this target in place of the feature's own, and the ids that they name."""
+        return None
+
 
 @dataclass(slots=True, eq=False)
 class Dot(Term):

@@ -1,7 +1,7 @@
 """Images in the order of a date. Times are counted in days since 1970, in UTC."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,9 @@ from ranking.data.arrays import Floats, Ints
 
 EPOCH, DAY = datetime(1970, 1, 1), timedelta(days=1)
 CLOCK_ERROR = 1.0  # days: a time that is further in the future is a mistake, and counts as unknown
+MINUTE = 1 / 1440
+# A minute is that of an import if it has this share of all times, and so many times any other's.
+IMPORTED, BUSIER = 0.1, 20
 
 
 def day_of(time: datetime | None) -> float:
@@ -19,6 +22,20 @@ def day_of(time: datetime | None) -> float:
 def days_of(times: pl.Series) -> Floats:
     """NaN where the time is unknown."""
     return np.asarray(times.dt.epoch("us").to_numpy() / (DAY / timedelta(microseconds=1)))
+
+
+def trusted(days: Floats) -> Floats:
+    """With NaN for the times that say nothing: those still to come, and that of a bulk import."""
+    horizon = day_of(datetime.now(UTC).replace(tzinfo=None)) + CLOCK_ERROR
+    days = np.where(days <= horizon, days, np.nan)
+    if not len(known := np.sort(days[~np.isnan(days)])):
+        return days
+    counts = known.searchsorted(known + MINUTE) - np.arange(len(known))
+    start = known[counts.argmax()]
+    rival = counts.max(where=abs(known - start) >= MINUTE, initial=1)
+    if counts.max() >= max(IMPORTED * len(known), BUSIER * rival):
+        days[(days >= start) & (days < start + MINUTE)] = np.nan
+    return days
 
 
 def date_of(day: float) -> str:

@@ -31,6 +31,11 @@ def event_key(image: Any, is_view: Any, user: Any) -> Any:
     return (image << IMAGE_SHIFT) + is_view * IS_VIEW + user
 
 
+def event_parts(keys: Ints) -> tuple[Ints, Mask, Ints]:
+    """Each event's image, whether it is a view, and its user."""
+    return keys >> IMAGE_SHIFT, (keys & IS_VIEW) > 0, keys & (IS_VIEW - 1)
+
+
 def stored_events(graph: Hypergraph) -> SortedMap:
     """The day of each event, by its key."""
     rows = np.flatnonzero(graph.of_kind(Relation.FAVORITE, Relation.VIEW) & (graph.weights > 0))
