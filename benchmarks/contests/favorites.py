@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.contests.contest import FEW, Contest
-from benchmarks.peers import favorites
+from benchmarks.peers import favorites, in_time
 from benchmarks.peers.running import Peer
 from ranking.splits import PROTOCOLS
 
@@ -54,7 +54,44 @@ COLLABORATIVE = [
     Peer("popularity", favorites.popularity),
 ]
 
+_RECENCY = {
+    "earlier": [0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1],
+    "boost": [0, 0.1, 0.25, 0.5, 0.75, 1],
+    "half_life": [1, 3, 7, 14, 30, 60, 180],
+}
+TIMELY = [
+    Peer("trending", in_time.trending, {"half_life": _RECENCY["half_life"]}),
+    Peer(
+        "item neighbours times trending",
+        in_time.neighbours,
+        {**_RECENCY, "damping": [0, 0.25, 0.5, 0.75, 1]},
+    ),
+    Peer(
+        "decayed ALS times trending",
+        in_time.als,
+        {
+            **_RECENCY,
+            "memory": [30, 90, 365, 1500, 6000],
+            "alpha": [5, 15, 50, 150, 500],
+            "regularization": [3, 10, 30, 100, 300],
+            "factors": [64, 128, 256],
+        },
+    ),
+    Peer("EASE times trending", in_time.ease, {**_RECENCY, "ridge": [10, 50, 250, 1250, 6000]}),
+]
+
 CONTESTS = {
+    "future": Contest(
+        "the future, beauty", "beauty", PROTOCOLS["future"], TIMELY, {"blend": 1.3}, seeds=(0,)
+    ),
+    "next": Contest(
+        "the next favorite, beauty",
+        "beauty",
+        PROTOCOLS["next"],
+        TIMELY,
+        {"blend": None},
+        seeds=(0,),
+    ),
     "lastfm": Contest(
         "favorites, Last.fm",
         "lastfm",
