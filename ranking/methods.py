@@ -30,7 +30,7 @@ METHODS = (
     POPULAR,
     Method("visual", one_by_one(baselines.visual), (Task.SIMILAR,)),
 )
-TRENDING = Method("trending", one_by_one(charts.trending), (Task.IMAGES,), is_chart=True)
+TRENDING = Method("trending", one_by_one(charts.trending), (Task.IMAGES,), PER_OWNER, is_chart=True)
 LATEST = Method("latest", one_by_one(charts.latest), (Task.IMAGES,), is_chart=True)
 # These foretell what comes next in time, which hiding a random part of a collection cannot judge.
 CHARTS = (TRENDING, LATEST)

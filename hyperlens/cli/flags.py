@@ -69,7 +69,8 @@ class ListFlags:
         _filter("What the user already has. Search includes it.", "--include-seen/--exclude-seen"),
     ] = None
     per_owner: Annotated[
-        int | None, _filter("Most images of one owner; 0 is no cap. 2 for blend.", metavar="N")
+        int | None,
+        _filter("Most of one owner; 0 is no cap. 2 for blend and trending.", metavar="N"),
     ] = None
     explain: Annotated[bool, flag("Say why each result is there.", "--explain")] = False
 
