@@ -1,10 +1,13 @@
-"""The one spelling of a tag, shared by what is loaded and what is asked for."""
+"""The one spelling of a tag, and the way to put a place's name in a sentence."""
+
+import re
 
 import polars as pl
 
 # Joiners and the tag characters of flags are invisible too, but they spell emoji and Persian.
 _INVISIBLE = r"[[\p{Cc}\p{Cf}]&&[^\s\u200c\u200d\U000e0020-\U000e007f]]"
 _EDGE = r"[\p{P}\s]+"
+_RELATIVE = re.compile(r"near |[\d.,]+ k?m [NESW]{1,2} of ")
 
 
 def clean_tag(text: pl.Expr) -> pl.Expr:
@@ -25,3 +28,8 @@ def _clean(tags: pl.Series) -> pl.Series:
     if cleaned.equals(distinct):
         return tags.cast(pl.String)
     return tags.replace_strict(distinct, cleaned, default=None, return_dtype=pl.String)
+
+
+def at_place(name: str, preposition: str = "at") -> str:
+    """Gives "at Zwinger, Dresden", but "near Zwinger, Dresden" and "2 km N of Arezzo" unchanged."""
+    return name if _RELATIVE.match(name) else f"{preposition} {name}"

@@ -10,10 +10,20 @@ import polars as pl
 from propcache.api import cached_property
 from scipy.sparse import csr_array
 
+from graph.descriptive import personal_tags, worded_tags
 from graph.model import DIRECTED, UNBINDING, Kind, Relation, Settings
 from graph.snapshot import Snapshot, positions_of
 from graph.sphere import unit_vectors
-from ranking.data.arrays import Floats, Ints, Mask, Sparse, one_per_row, row_numbers, sparse
+from ranking.data.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Sparse,
+    mask_of,
+    one_per_row,
+    row_numbers,
+    sparse,
+)
 
 HEAVIEST_LINK = 1e12  # its square, summed over a collection, still fits in single precision
 
@@ -208,6 +218,28 @@ class Hypergraph:
         sizes = np.diff(self.links(Relation.MEMBERSHIP, Kind.GROUP, Kind.USER).indptr)
         out[self.span(Kind.GROUP)] = sizes < self.settings.min_group_size
         return out
+
+    @cached_property
+    def worded_tags(self) -> Mask:
+        """Which tags are words for a subject, and not codes, equipment or stop words."""
+        return worded_tags(self.table(Kind.TAG)["id"])
+
+    @cached_property
+    def descriptive_tags(self) -> Mask:
+        """Which tags mean something to everyone: the worded ones, but for one person's own."""
+        (user, image, tag), first = self.taggings, self.span(Kind.TAG).start
+        user = np.where(user >= 0, user + self.span(Kind.USER).start, -1)
+        descriptive = self.worded_tags.copy()
+        descriptive[personal_tags(self.vertices, image, user, tag + first) - first] = False
+        return descriptive
+
+    @cached_property
+    def suggestible_tags(self) -> Mask:
+        """The worded tags that are not rare. In one person's library, a rare one is theirs too."""
+        users, _, tags = self.taggings
+        if len(users) and 0 <= users.min() == users.max():
+            return self.worded_tags & mask_of(self.count(Kind.TAG), tags)
+        return self.worded_tags & self.eligible(Kind.TAG)
 
     def kept(self, without: Collection[Relation] = ()) -> Mask:
         """Which hyperedges pass the paper's filters, with some kinds left out."""

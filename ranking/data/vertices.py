@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from propcache.api import cached_property
 
+from graph.descriptive import is_descriptive
 from graph.model import Kind
 from graph.snapshot import VERTICES
 from graph.sphere import unit_vectors
@@ -102,8 +103,18 @@ class Vertices:
     def eligible(self) -> Mask:
         """Which may be in a list. A new tag or group is too rare for that until compaction."""
         is_new_eligible = self.kind not in (Kind.TAG, Kind.GROUP)
-        eligible: Mask = extended(self.graph.eligible(self.kind), len(self), is_new_eligible)
+        graph = self.graph
+        stored = graph.suggestible_tags if self.kind is Kind.TAG else graph.eligible(self.kind)
+        eligible: Mask = extended(stored, len(self), is_new_eligible)
         return eligible & self.visible
+
+    @cached_property
+    def descriptive(self) -> Mask:
+        """Which tags say what a photo shows. Until compaction, a new one goes by its text alone."""
+        if not self.new:
+            return self.graph.descriptive_tags
+        new = is_descriptive(pl.Series(list(self.new), dtype=pl.String)).to_numpy()
+        return np.concatenate([self.graph.descriptive_tags, new])
 
     @cached_property
     def positions(self) -> Floats:

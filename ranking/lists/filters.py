@@ -141,7 +141,14 @@ def seen(task: Task, query: Query, history: History) -> list[Ints]:
 
 
 def unwanted(kind: Kind, history: History) -> list[Ints]:
-    """What is never returned to these users: their dislikes, and whoever is blocked either way."""
+    """What is never returned to these users.
+
+    That is their dislikes, whoever is blocked either way, and other people's personal tags.
+    """
+    if kind is Kind.TAG:
+        personal = ~history.state.vertices(kind).descriptive
+        personal[history.tag_counts.indices] = False
+        return [np.flatnonzero(personal)]
     if kind is Kind.USER:
         return [history.users, history.blocked]
     if kind is not Kind.IMAGE:
@@ -154,7 +161,10 @@ def unwanted(kind: Kind, history: History) -> list[Ints]:
 
 def nameable(kind: Kind, numbers: Ints, history: History) -> Mask:
     """Which of these vertices an explanation for these users may name."""
-    mask = history.state.vertices(kind).visible[numbers]
+    vertices = history.state.vertices(kind)
+    mask = vertices.visible[numbers]
+    if kind is Kind.TAG:
+        mask &= vertices.descriptive[numbers]
     if kind in (Kind.USER, Kind.IMAGE) and len(history.blocked):
         people = numbers if kind is Kind.USER else history.state.items.owner_of[numbers]
         mask &= ~np.isin(people, history.blocked)
