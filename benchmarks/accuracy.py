@@ -1,13 +1,13 @@
 """Accuracy beside the usual methods for each task.
 
 Each figure is the mean of three random splits (seeds 0, 1 and 2) made by the protocols of
-[evaluate](../evaluating.md): a fifth is hidden, a quarter of the uploads, a tenth of
+[evaluate](../evaluating.md): a fifth is hidden, a quarter of the owners' days, a tenth of
 flickr-social's favorites. Every method answers the same queries among the same candidates,
 through the same selection step. Tags and search ask a sample of 2,000 queries a split.
 
 Each peer is tuned on a validation split, hidden again from the training part of split 0, by
 stepping through its grid until no step helps. Popularity breaks its ties and fills up its short
-lists. The peers read what they are defined on: favorites, friendships or tags. Hyperlens runs
+lists. The peers for favorites read favorites alone; the others read what Hyperlens does. It runs
 with its defaults and reads the whole training part. Its features were chosen on validation splits
 of these same collections. The best peer is the best on the test splits. An interval is the
 middle 95% of the ratio over 1,000 resamples of each split's queries, the same for both methods.
@@ -16,8 +16,14 @@ middle 95% of the ratio over 1,000 resamples of each split's queries, the same f
   Nearly everyone on Last.fm has 50, so a second task, for which the peers are tuned anew, cuts a
   fifth of its users to one, two or three and asks for the rest.
 - On flickr-social, NDCG@10 is read off the list of 100.
-- On Dresden, Hyperlens also reads when and where a photo was taken, unless that is what is hidden.
-  Photos come in series, so these tell much about the owner. The peers do not read them.
+- On beauty there is one split, cut in time: `future` hides the last tenth, and `next` each user's
+  last event, ranked among all items. Its peers read the times too: each weighs the latest
+  favorites most and is multiplied by trending.
+- On Dresden, the peers read tags, dates, positions and owners, unless that is what is hidden.
+  Uploads are hidden by whole days, since one photo of a day gives the others away.
+- For friends, most peers read favorites too. For tags, one reads who favoured each image.
+- Machine tags, codes, numbers and stop words are neither suggested nor asked for. A tag that one
+  person alone uses may be suggested to that person only. This holds for the peers too.
 - A search on Last.fm looks for the images that the user gave the word, with those posts hidden.
   The user's favorites stay, as evidence and as candidates. The peers there are not personal.
 - The first paper's data is not public. Its protocol runs on a part of Dresden of like shape:
@@ -26,7 +32,8 @@ middle 95% of the ratio over 1,000 resamples of each split's queries, the same f
 
 The data: Last.fm is HetRec 2011 (Cantador, Brusilovsky and Kuflik), whose artists stand in for
 images. flickr-social is from DiffNet (Wu and others, 2019). Dresden is the metadata of
-CC-licensed Flickr photos published with TagMaps (Alexander Dunkel).
+CC-licensed Flickr photos published with TagMaps (Alexander Dunkel). beauty is Amazon reviews
+(McAuley and others, 2015).
 """
 
 import argparse

@@ -11,18 +11,23 @@ from ranking.data.hypergraph import Hypergraph
 from ranking.data.query import Task
 from ranking.splits import hiding
 from ranking.splits.hiding import holding
+from ranking.splits.series import series
 from ranking.splits.split import Split
 
 USER, IMAGE, GROUP, PLACE, TAG = Kind.USER, Kind.IMAGE, Kind.GROUP, Kind.PLACE, Kind.TAG
 BUSY_PLACE = 3  # the images that a geocluster must keep to be asked about, as in the paper
 
 
+def _by_first_two(graph: Hypergraph, facts: Ints) -> Ints:
+    return pair_keys(facts[0], facts[1])
+
+
 @dataclass(frozen=True)
 class Protocol:
     """Facts of one sort, and how to hide some of them.
 
-    Facts are an array with a row of numbers for each of `kinds`. Those that agree in the first
-    two rows, such as the tags of one post, are hidden together.
+    Facts are an array with a row of numbers for each of `kinds`. Those that `together` gives
+    one key, such as the tags of one post, are hidden together.
     """
 
     about: str
@@ -30,11 +35,12 @@ class Protocol:
     facts: Callable[[Hypergraph], Ints]
     hide: Callable[[Hypergraph, Ints], Split]
     share: float = 0.2
+    together: Callable[[Hypergraph, Ints], Ints] = _by_first_two
 
     def __call__(self, graph: Hypergraph, seed: int = 0, share: float | None = None) -> Split:
         """Hide a random share of the facts. Where there are none, the split has no queries."""
         facts = self.facts(graph)
-        units, unit = np.unique(pair_keys(facts[0], facts[1]), return_inverse=True)
+        units, unit = np.unique(self.together(graph, facts), return_inverse=True)
         count = round(len(units) * (self.share if share is None else share))
         hidden = np.random.default_rng(seed).permutation(len(units)) < count
         return self.hide(graph, facts[:, hidden[unit]])
@@ -170,7 +176,7 @@ def _posts(graph: Hypergraph) -> Ints:
 def _hide_tags(graph: Hypergraph, facts: Ints) -> Split:
     users, images, tags = facts
     train = hiding.without_posts(graph, users, images)
-    return Split.of(Task.TAGS, train, {USER: users, IMAGE: images}, tags)
+    return Split.of(Task.TAGS, train, {USER: users, IMAGE: images}, tags, train.worded_tags)
 
 
 def _posts_on_others(graph: Hypergraph) -> Ints:
@@ -189,6 +195,14 @@ PROTOCOLS = {
     "favorites": Protocol("a user's hidden favorites", (USER, IMAGE), _favorites, _hide_favorites),
     "uploads": Protocol(
         "a user's photos, with owner and tagger hidden", (USER, IMAGE), _uploads, _hide_owners, 0.25
+    ),
+    "uploads-days": Protocol(
+        "a user's photos of whole days, with owner and tagger hidden",
+        (USER, IMAGE),
+        _uploads,
+        _hide_owners,
+        0.25,
+        series,
     ),
     "uploads-leaking": Protocol(
         "a user's photos, whose tags still name the owner: the answer leaks",

@@ -1,9 +1,11 @@
 """The protocols hide a fact with all its traces, and ask only for what can be answered."""
 
+from datetime import datetime, timedelta
+
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graph.model import Kind, Relation
@@ -113,6 +115,28 @@ def test_an_owner_stays_in_a_place_only_through_another_photo():
         ("ownership", ["image:a", "user:u"]),
         ("ownership", ["image:d", "user:v"]),
     ]
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("uv"), st.none() | st.integers(0, 200), st.sampled_from("xy")),
+        min_size=1,
+        max_size=30,
+    )
+)
+@settings(max_examples=15)
+def test_an_owners_day_is_hidden_whole_and_undated_photos_by_their_tags(photos):
+    owners, hours, tags = zip(*photos, strict=True)
+    taken = [None if n is None else datetime(2020, 1, 1) + timedelta(hours=n) for n in hours]
+    images = pl.DataFrame({"owner": owners, "tags": [[tag] for tag in tags]}).with_columns(
+        image=pl.int_range(100, 100 + len(photos)).cast(pl.String),
+        taken=pl.Series(taken, dtype=pl.Datetime),
+    )
+    split = PROTOCOLS["uploads-days"](hypergraph(images=images), 0, share=0.5)
+    days = [(owner, tag if hour is None else hour // 24) for owner, hour, tag in photos]
+    hidden = {day for day, is_hidden in zip(days, split.among, strict=True) if is_hidden}
+    assert [day in hidden for day in days] == split.among.tolist()
+    assert len(hidden) == round(len(set(days)) / 2)
 
 
 def test_a_hidden_post_goes_whole_and_the_others_stay():
