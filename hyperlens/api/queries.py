@@ -105,7 +105,8 @@ class QueryRunner:
         notes = (*self._reader.notes, *query.notes, *filter(None, [ranked.note]))
         goes_on = start + len(results) < FEED_LENGTH and ranked.has_more()
         cursor = settings.cursor.after(result.id for result in results).text if goes_on else None
-        answer = Answer(question, task, ranked.method, results, notes, next=cursor)
+        answer = Answer(question, task, ranked.method, results, notes)
+        answer = replace(answer, next=cursor, corrected=ranked.scores.corrected)
         if settings.options.get("compare"):
             answer = replace(answer, own=_own_photos(state, query))
         if settings.options.get("summary") and results:

@@ -1,5 +1,6 @@
 """The commands that answer a query and write nothing."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from graph.errors import InputError
 from hyperlens.cli.flags import (
@@ -38,6 +40,9 @@ ImageMethod = Annotated[
 ]
 TagMethod = Annotated[str, flag("blend, irh, hosvd, rmtf or popular.", metavar="NAME")]
 SearchMethod = Annotated[str, flag("blend, hosvd, rmtf or plain.", metavar="NAME")]
+_WORDS = (
+    """What to look for. -word leaves out what has it, and '"a phrase"' must be there as it is."""
+)
 
 
 @dataclass(frozen=True)
@@ -112,14 +117,33 @@ def recommend(
     how.answer("images", question, method=method, fresh=fresh, **vars(walk))
 
 
+class SearchCommand(TyperCommand):
+    """Takes `-black` for a word to leave out, which the parser would read as five short options."""
+
+    # -k20 and -opage.html are options with their values.
+    _EXCLUSION = re.compile(r"-(?!-|[kho]$|k[\d=]|o.*[./\\]).+", re.DOTALL)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        options = (each for each in self.params if isinstance(each, TyperOption))
+        take_values = {name for each in options if not each.is_flag for name in each.opts}
+        end = args.index("--") if "--" in args else len(args)
+        others, exclusions, is_value = list[str](), list[str](), False
+        for arg in args[:end]:
+            (exclusions if not is_value and self._EXCLUSION.fullmatch(arg) else others).append(arg)
+            is_value = not is_value and arg in take_values
+        if exclusions and not is_value:
+            args = [*others, "--", *args[end + 1 :], *exclusions]
+        return super().parse_args(ctx, args)
+
+
 def search(
     how: QueryFlags,
-    words: Annotated[list[str] | None, typer.Argument(help="What to look for.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(help=_WORDS)] = None,
     user: Users = None,
     place: Places = None,
     near: Points = None,
     method: SearchMethod = "blend",
-    summary: Annotated[bool, flag("Group the results by topic and place.", "--summary")] = False,
+    summary: Annotated[bool, flag("Group the results by what they show.", "--summary")] = False,
 ) -> None:
     """Find images by words, in the order that suits a user.
 

@@ -47,6 +47,7 @@ def _csv_rows(answer: Answer) -> Iterator[Row]:
 
 def _write_tables(out: TextIO, answer: Answer) -> None:
     title = f"{_asked(answer) or 'everyone'} ({answer.method})"
+    title += f", as “{answer.corrected}”" if answer.corrected else ""
     if not answer.results:
         out.write(f"{title}: {plain(answer.error or 'no results')}\n")
         return

@@ -19,7 +19,7 @@ _DESCRIPTIONS = {
     "place": "A geocluster's id or name.",
     "near": "A position, as LAT,LON.",
     "tag": "A tag.",
-    "words": "What to look for.",
+    "words": 'What to look for: words, "a phrase", and -word for what to leave out.',
     "k": "How many results.",
     "explain": "Say why each result is there.",
     "among": "Only these ids.",
@@ -32,7 +32,7 @@ _DESCRIPTIONS = {
     "per_owner": "The most images of one owner. 0 is no cap.",
     "theta": "The parameter ϑ of irh, irh1 and qgso.",
     "gamma": "The weights γ of qgso for images, users, groups, places and tags.",
-    "summary": "Group the results by topic and place.",
+    "summary": "Group the results by what they show.",
     "cursor": "The `next` of the page before.",
     "fresh": "The share of a user's list that goes to new uploads.",
     "license": "Only images under one of these licences.",
@@ -112,6 +112,7 @@ def components() -> Schema:
         "results": _array(reference("Result")),
         "next": {**_TEXT, "description": "The `cursor` of the next page. The last page has none."},
         "summary": _array(_object({"title": _TEXT, "best": _TEXT, "images": _TEXTS})),
+        "corrected": {**_TEXT, "description": "What a search looked for, if it was corrected."},
         "notes": _TEXTS,
     }
     topic = {"rank": {"type": "integer"}, "weight": {"type": "number"}, "words": _TEXTS}

@@ -34,8 +34,9 @@ class SearchProfile:
 
     @property
     def words_carried(self) -> SparseVector:
-        """For each image, how many of the words it carries."""
-        return SparseVector.of(self.match.images, np.bitwise_count(self.match.carries))
+        """For each image, the share of the search's words that it carries, by their rarity."""
+        coverage = self.match.coverage
+        return SparseVector.of(self.match.images, coverage / max(coverage.max(initial=0), 1))
 
     @cached_property
     def named_tags(self) -> SparseVector:

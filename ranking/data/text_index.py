@@ -1,29 +1,30 @@
-"""An inverted index of tags, titles and descriptions, blind to case, accents and spaces."""
+"""An inverted index of tags, texts and place names, blind to case, accents and spaces."""
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import polars as pl
-from propcache.api import cached_property
-from rapidfuzz import distance, process
 
 from graph.model import Kind, Relation
 from ranking.data.arrays import Ints, sparse
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.matrices import SparseMatrix
-from ranking.data.vectors import SparseVector
+from ranking.data.vocabulary import Vocabulary
 
 PART = 0.5  # what a word inside a title or a longer tag counts for, beside a whole tag
 DESCRIBED = 0.25  # and a word of a description
-SHORTEST_STEM = 4  # letters of a word that is looked for at the start or the end of longer ones
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _EMOJI = r"\p{Regional_Indicator}{2}|[\p{So}\p{Extended_Pictographic}]"
-_WORD = rf"{_EMOJI}|{_UNSPACED}+|[\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}]+"
+_WORD = rf"{_EMOJI}|{UNSPACED}+|[\p{{L}}\p{{N}}\p{{M}}--{UNSPACED}]+"
 # Accents, Hebrew and Arabic vowel points, and variation selectors. Other marks are letters.
 _ACCENTS = r"[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\ufe00-\ufe0f]"
+# What a place's name has besides names: a distance, "near", or a position.
+_BEARINGS = r"^near |^[\d.,]+ k?m [NESW]{1,2} of |^[-\d.,°NESW ]+$"
+_SOURCES = (Kind.TAG, Kind.IMAGE, Kind.PLACE)
 _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "ς": "σ"}
 
 
@@ -33,99 +34,80 @@ def split(text: pl.Expr) -> pl.Expr:
     return bare.str.normalize("NFC").str.replace_many(_PLAIN).str.extract_all(_WORD)
 
 
+def words_of(text: str) -> list[str]:
+    """`split` for one text. Starting Polars takes longer than a plain search does."""
+    if text.isascii():
+        return re.findall("[a-z0-9]+", text.lower())
+    return list(pl.select(split(pl.lit(text, pl.String))).item())
+
+
 @dataclass(frozen=True, eq=False)
 class TextIndex:
-    """Sorted terms, each with a row of the tags and a row of the images whose text holds it.
+    """Sorted terms, each with a row of the tags, of the images and of the places that hold it.
 
     The terms of a text are its words and each two neighbours joined; of a tag, all of it too.
     """
 
     terms: pl.Series
-    spellings: pl.Series  # how to suggest each term; null for joined words
+    vocabulary: Vocabulary  # the terms but for joined neighbours and merged spellings
     tags: SparseMatrix
     images: SparseMatrix
+    places: SparseMatrix
     outdated: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # among those images
 
     @classmethod
     def of_graph(cls, graph: Hypergraph) -> Self:
-        return cls.of(_tag_texts(graph), graph.table(Kind.IMAGE).with_row_index("number"))
+        images, places = (graph.table(k).with_row_index("number") for k in (Kind.IMAGE, Kind.PLACE))
+        return cls.of(_tag_texts(graph), images, places)
 
     @classmethod
-    def of(cls, tags: pl.DataFrame, images: pl.DataFrame) -> Self:
-        """`tags` has a `number`, `text` and `variant`, and `images` a `number` and properties."""
-        titles, descriptions = (
-            _terms(images.select("number", text=column).drop_nulls())
-            for column in ("title", "description")
-        )
-        texts = pl.concat([titles, descriptions.with_columns(strength=DESCRIBED)])
+    def of(
+        cls, tags: pl.DataFrame, images: pl.DataFrame, places: pl.DataFrame | None = None
+    ) -> Self:
+        """Each table has a `number`. `tags` has `text`, `variant` and perhaps `uses`, and the
+        others have their vertices' properties."""
+        places = images.clear() if places is None else places
+        name = pl.col("name").str.replace(_BEARINGS, "")
+        sources = [
+            (Kind.TAG, _terms(tags)),
+            (Kind.IMAGE, _terms(images.select("number", text="title"))),
+            (Kind.IMAGE, _terms(images.select("number", text="description"), DESCRIBED)),
+            (Kind.PLACE, _terms(places.select("number", text=name))),
+        ]
         cells = pl.concat(
-            [_terms(tags).with_columns(is_tag=True), texts.with_columns(is_tag=False)]
+            part.with_columns(source=pl.lit(_SOURCES.index(kind), pl.UInt8))
+            for kind, part in sources
         )
         spelling = pl.col("spelling")
         as_a_tag = pl.when(pl.col("strength") == 1).then(spelling)
         terms = cells.group_by("term").agg(as_a_tag.min().fill_null(spelling.min())).sort("term")
-        cells = cells.join(terms.select("term").with_row_index("row"), on="term")
+        terms = terms.with_row_index("row")
+        cells = cells.join(terms.select("term", "row"), on="term")
 
-        def matrix(is_tag: bool) -> SparseMatrix:
-            own = cells.filter(is_tag=is_tag).group_by("row", "number")
+        def matrix(source: int) -> SparseMatrix:
+            own = cells.filter(source=source).group_by("row", "number")
             rows, columns, values = (c.to_numpy() for c in own.agg(pl.max("strength")))
             shape = (terms.height, int(columns.max(initial=0)) + 1)
             return SparseMatrix(sparse(rows, columns, shape, values))
 
-        return cls(terms["term"], terms["spelling"], matrix(True), matrix(False))
+        in_tags, in_texts, in_names = map(matrix, range(len(_SOURCES)))
+        tag_uses = np.ones(int(tags["number"].to_numpy().max(initial=0)) + 1, np.float32)
+        if "uses" in tags.columns:
+            tag_uses[tags["number"].to_numpy()] = tags["uses"].to_numpy()
+        uses = in_tags.csr.sign() @ tag_uses[: in_tags.csr.shape[1]]
+        uses += in_texts.row_lengths + in_names.row_lengths
+        words = terms.with_columns(uses=pl.Series(uses)).drop_nulls("spelling")
+        return cls(terms["term"], Vocabulary(words), in_tags, in_texts, in_names)
 
     def without(self, images: Ints) -> Self:
         """This index, once the texts of some images have changed."""
         return replace(self, outdated=images)
 
-    def images_with(self, row: int) -> SparseVector:
-        return self.images.row(row).without(self.outdated)
-
     def row(self, term: str) -> int | None:
+        if (row := self.vocabulary.row(term)) is not None:
+            return row
         at = bisect_left(self.terms, term)
         return at if at < len(self.terms) and self.terms[at] == term else None
-
-    def compounds(self, start: str) -> list[int]:
-        """The terms written as one word that are `start` and another term: `goldengatebridge`."""
-        rows = range(bisect_left(self.terms, start), bisect_left(self.terms, f"{start}\U0010ffff"))
-        solid = (at for at in rows if (self.spellings[at] or "").isalnum())
-        rests = {at: self.terms[at].removeprefix(start) for at in solid}
-        return [at for at, rest in rests.items() if len(rest) > 2 and self.row(rest) is not None]
-
-    def containing(self, word: str) -> list[int]:
-        """The longer terms that hold `word`, if its script is written without spaces."""
-        rows, terms = self._unspaced
-        if word.isascii() or terms.is_empty():
-            return []
-        inside = terms.str.contains(word, literal=True) & (terms != word)
-        return list(rows[inside.to_numpy()])
-
-    def around(self, word: str) -> list[int]:
-        """The words that begin or end with `word`, as `weihnachtsmarkt` does with `markt`."""
-        if len(word) < SHORTEST_STEM:
-            return []
-        holds = self.terms.str.starts_with(word) | self.terms.str.ends_with(word)
-        return (holds & self.spellings.is_not_null()).arg_true().to_list()
-
-    def nearest(self, word: str) -> int | None:
-        """The row that a misspelt `word` may mean: of the closest terms, the one in most texts."""
-        edits = min((len(word) + 1) // 4, 2)
-        close = process.extract(
-            word, self._suggestible, scorer=distance.OSA.distance, score_cutoff=edits, limit=None
-        )
-        uses = self.tags.row_lengths + self.images.row_lengths
-        best = min(close, key=lambda found: (found[1], -uses[found[2]], found[2]), default=None)
-        return int(best[2]) if best else None
-
-    @cached_property
-    def _unspaced(self) -> tuple[Ints, pl.Series]:
-        rows = self.terms.str.contains(f"^{_UNSPACED}+$").arg_true()
-        return rows.to_numpy(), self.terms.gather(rows)
-
-    @cached_property
-    def _suggestible(self) -> dict[int, str]:
-        rows = self.spellings.is_not_null().arg_true()
-        return dict(zip(rows.to_list(), self.terms.gather(rows).to_list(), strict=True))
 
 
 def _tag_texts(graph: Hypergraph) -> pl.DataFrame:
@@ -136,13 +118,14 @@ def _tag_texts(graph: Hypergraph) -> pl.DataFrame:
     main = np.where(main >= 0, main, own)
     texts = table.select(number=pl.Series(main, dtype=pl.UInt32), text="id", variant=main != own)
     used = graph.links(Relation.TAGGING, Kind.IMAGE, Kind.TAG).indices
-    return texts.filter(np.bincount(used, minlength=table.height)[main] > 0)
+    uses = np.bincount(used, minlength=table.height)[main]
+    return texts.with_columns(uses=pl.Series(uses)).filter(uses > 0)
 
 
-def _terms(texts: pl.DataFrame) -> pl.DataFrame:
+def _terms(texts: pl.DataFrame, strength: float = PART) -> pl.DataFrame:
     """The columns `number`, `term`, `strength` and `spelling` for each term of each text."""
     word, number = pl.col("words"), pl.col("number")
-    texts = texts.with_row_index().with_columns(words=split(pl.col("text")))
+    texts = texts.drop_nulls("text").with_row_index().with_columns(words=split(pl.col("text")))
     words = texts.explode("words").drop_nulls("words")
     pairs = words.with_columns(term=word + word.shift(-1)).filter(
         pl.col("index") == pl.col("index").shift(-1), word.str.len_chars() > 1
@@ -150,8 +133,10 @@ def _terms(texts: pl.DataFrame) -> pl.DataFrame:
     is_tag = "variant" in texts.columns
     suggestible = ~pl.col("variant") if is_tag else pl.lit(True)
     parts = [
-        words.select(number, term=word, strength=PART, spelling=pl.when(suggestible).then(word)),
-        pairs.select(number, "term", strength=PART, spelling=pl.lit(None, pl.String)),
+        words.select(
+            number, term=word, strength=strength, spelling=pl.when(suggestible).then(word)
+        ),
+        pairs.select(number, "term", strength=strength, spelling=pl.lit(None, pl.String)),
     ]
     if is_tag:
         spelling = pl.when(suggestible).then("text")

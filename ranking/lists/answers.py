@@ -76,6 +76,7 @@ class Answer:
     own: tuple[Result, ...] = ()  # the user's own or favourite photos, for a gallery
     groups: tuple[SummaryGroup, ...] = ()
     next: str | None = None  # the cursor of the next page, unless this is the last
+    corrected: str | None = None  # what a search looked for, if its words were corrected
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
@@ -89,6 +90,7 @@ class Answer:
     def to_dict(self) -> dict[str, Any]:
         extras = {
             "summary": [group.to_dict() for group in self.groups],
+            "corrected": self.corrected,
             "notes": list(self.notes),
             "error": self.error,
             "next": self.next,

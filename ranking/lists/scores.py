@@ -66,6 +66,7 @@ class Scores:
     digits: int = 6  # how many significant digits of the best score are right
     note: str | None = None
     tiers: Callable[[Ints], Ints] | None = None  # no cap lifts a result over a higher tier
+    corrected: str | None = None  # what was searched for, if that is not what was typed
 
 
 # The requests of one call share their state, task and parameters, so a solver can batch them.

@@ -2,30 +2,40 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
 from graph.model import Kind
-from ranking.data.arrays import Ints
+from ranking.data.arrays import Ints, Mask, mask_of
 from ranking.data.state import State
-from ranking.data.text_index import PART, TextIndex, split
-from ranking.data.vectors import SparseVector
+from ranking.data.text_index import PART
+from ranking.data.vectors import EMPTY, SparseVector
+from ranking.search.compounds import compounds_of, is_unspaced, parts_of
+from ranking.search.interpretation import Word, interpret, runs
+from ranking.search.lexicon import Lexicon
+from ranking.search.parsing import Clause, is_filler
+from ranking.search.word_forms import numbers_of, same_stem
 
-MOST_WORDS = 32
-MOST_JOINED = 4  # neighbouring words that are also tried as one, besides all of them
+OTHER_FORM = 0.6  # what a word's plural or singular counts for, beside the word as it was typed
+LOOSE = 0.25  # and a loose match: in a compound or a place's name, or by a stem
+MOST_NAMED = 8  # terms besides a word itself whose tags it names
+POINTS = 4  # of coverage for each unit of a word's IDF. A loose match gets one point less
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
     """What a search's words found."""
 
-    words: tuple[str, ...]  # those that were found
+    words: tuple[str, ...]  # those that count and were found
     relevance: SparseVector  # of the images that carry any, in ascending order
     carries: Ints  # for each of those images, a bit for each word
+    coverage: Ints  # for each of them, points for each word: the more, the rarer it is
     tags: Ints  # that the words name
     is_phrase: bool  # one word, or several that are one tag
+    permitted: Mask | None  # the images that the phrases and the exclusions leave
     note: str | None
+    corrected: str | None
 
     @property
     def images(self) -> Ints:
@@ -39,110 +49,138 @@ class Match:
 
 @dataclass(frozen=True, eq=False)
 class _Hit:
-    """Where some neighbouring words occur."""
+    """Where a word, or a run of words, occurs."""
 
-    positions: range
-    tags: Ints  # those that match best
-    is_tag: bool
-    counts: SparseVector  # by image
+    positions: Sequence[int]  # of the words that count
+    close: SparseVector  # by image
+    loose: SparseVector
+    tags: SparseVector  # 1 for those that are the very words
 
 
 def match(state: State, search: str) -> Match:
-    indexes = state.items.text_indexes
-    typed = pl.select(split(pl.lit(search, pl.String))).item().to_list()
-    words = [half for word in typed[:MOST_WORDS] for half in _halves(indexes, word)][:MOST_WORDS]
-    hits = list(_hits(state, words))
+    lexicon = Lexicon(state)
+    meant = interpret(lexicon, search)
+    words = meant.words
+    hits = [hit for hit in _hits(lexicon, words) if len(hit.close) or len(hit.loose)]
     found = sorted({position for hit in hits for position in hit.positions})
-    relevance = np.zeros(len(state.vertices(Kind.IMAGE)), np.float32)
-    carries = np.zeros(len(relevance), np.uint32)
-    named: set[int] = set()
-    unnamed = set(found)
+    relevance, carries, coverage = _gathered(state, hits, found)
+    named, unnamed = set[int](), set(found)
     for hit in hits:
-        images = hit.counts.indices
-        weight = len(hit.positions) * state.items.idf(np.array(len(images)))
-        relevance[images] += weight * np.log1p(hit.counts.values)
-        carries[images] |= sum(1 << found.index(position) for position in hit.positions)
         if len(hit.tags) and unnamed.issuperset(hit.positions):
-            named.update(hit.tags.tolist())
+            named.update(hit.tags.indices[hit.tags.values == hit.tags.values.max()].tolist())
             unnamed.difference_update(hit.positions)
-    images = np.flatnonzero(carries > 0)
-    unknown = [word for position, word in enumerate(words) if position not in found]
+    whole = [hit for hit in hits if len(hit.positions) == len(found)]
+    permitted = _permitted(lexicon, meant.phrases, meant.exclusions)
+    unknown = [word.text for at, word in enumerate(words) if word.counts and at not in found]
+    notes = meant.notes + [f"Nothing matches {_listed(unknown)}."] * bool(unknown)
+    if not words:
+        notes = ["There is no word to search for."]
+    elif found and permitted is not None and not permitted[relevance.indices].any():
+        notes.append(f"Nothing matches “{search.strip()}”.")
     return Match(
-        words=tuple(words[position] for position in found),
-        relevance=SparseVector(images, relevance[images]),
-        carries=carries[images],
+        words=tuple(words[position].text for position in found),
+        relevance=relevance,
+        carries=carries,
+        coverage=coverage,
         tags=np.array(sorted(named), np.int64),
-        is_phrase=bool(hits) and len(hits[0].positions) == len(found) and hits[0].is_tag,
-        note=_note(state, words, unknown, cut=len(typed) > MOST_WORDS),
+        is_phrase=any((hit.tags.values == 1).any() for hit in whole),
+        permitted=permitted,
+        note=" ".join(notes) or None,
+        corrected=meant.corrected,
     )
 
 
-def _halves(indexes: Sequence[TextIndex], word: str) -> list[str]:
-    """`word` as two terms, or alone if it is one itself or cannot be cut."""
-
-    def is_term(text: str) -> bool:
-        return any(index.row(text) is not None for index in indexes)
-
-    if not is_term(word) and not any(index.containing(word) for index in indexes):
-        for cut in range(3, min(len(word) - 2, 40)):
-            if is_term(word[:cut]) and is_term(word[cut:]):
-                return [word[:cut], word[cut:]]
-    return [word]
+def _listed(words: list[str]) -> str:
+    return " or ".join(f"“{word}”" for word in words)
 
 
-def _hits(state: State, words: list[str]) -> Iterator[_Hit]:
-    """Each run of words that is a term when joined, the longest first."""
-    indexes = state.items.text_indexes
-    for length in sorted({len(words), *range(1, MOST_JOINED + 1)} - {0}, reverse=True):
-        for start in range(len(words) - length + 1):
-            term = "".join(words[start : start + length])
-            terms = [_terms(index, term, length) for index in indexes]
-            if length == 1 and not any(terms):
-                terms = [dict.fromkeys(index.around(term), PART) for index in indexes]
-            if any(terms) and len((hit := _hit(state, range(start, start + length), terms)).counts):
-                yield hit
+def _hits(lexicon: Lexicon, words: list[Word]) -> Iterator[_Hit]:
+    """The runs of words, the longest first, and then each word."""
+    for run, term in runs(words):
+        is_literal = any(words[at].is_literal for at in run)
+        terms = [term, *([] if is_literal else numbers_of(term))]
+        close = lexicon.images(terms).maximum(lexicon.images(_longer(lexicon, term)) * PART)
+        positions = [at for at in run if words[at].counts]
+        yield _Hit(positions, close, EMPTY, _tags(lexicon, terms))
+    for at, word in enumerate(words):
+        if word.counts:
+            yield _word_hit(lexicon, at, word)
 
 
-def _terms(index: TextIndex, term: str, words: int) -> dict[int, float]:
-    """The rows of the index that match, each with its strength."""
-    longer = index.containing(term) or (index.compounds(term) if words > 1 else [])
-    terms = dict.fromkeys(longer, PART)
-    if (exact := index.row(term)) is not None:
-        terms[exact] = 1.0
-    return terms
+def _word_hit(lexicon: Lexicon, at: int, word: Word) -> _Hit:
+    text = word.text
+    close = lexicon.images([text])
+    if is_unspaced(text):
+        close = close.maximum(lexicon.images(lexicon.containing(text)) * PART)
+    if word.is_literal:
+        return _Hit([at], close, lexicon.placed([text]), lexicon.tags(text))
+    same = [*filter(lexicon.has, numbers_of(text)), *word.same]
+    close = close.maximum(lexicon.images(same) * OTHER_FORM)
+    stems = (form for form in same_stem(lexicon, text) if form not in same)
+    similar = [*word.similar, *(f for f in stems if not lexicon.differ_in_company(text, f))]
+    similar += [each for form in (text, *same[:2]) for each in compounds_of(lexicon, form)]
+    loose = lexicon.images(similar).maximum(lexicon.placed([text, *same]))
+    if len(close) and len(parts := parts_of(lexicon, text)) == 2 and not any(map(is_filler, parts)):
+        loose = loose.maximum(SparseVector.of(lexicon.with_all(parts)))
+    return _Hit([at], close, loose, _tags(lexicon, [text, *same[:MOST_NAMED]]))
 
 
-def _hit(state: State, positions: range, terms: Sequence[dict[int, float]]) -> _Hit:
-    in_texts, in_tags = [], []
-    for index, own in zip(state.items.text_indexes, terms, strict=True):
-        in_texts += [index.images_with(term) * weight for term, weight in own.items()]
-        in_tags += [index.tags.row(term) * weight for term, weight in own.items()]
-    tags = SparseVector.merged(in_tags, np.maximum)
-    counts = SparseVector.merged(in_texts, np.maximum) + state.items.tag_counts.T.sum_rows(tags)
-    if (images := state.vertices(Kind.IMAGE)).withdrawn:
-        counts = counts.where(images.visible[counts.indices])
-    strongest = tags.values.max(initial=0)
-    return _Hit(positions, tags.indices[tags.values == strongest], strongest == 1, counts)
+def _longer(lexicon: Lexicon, term: str) -> list[str]:
+    return lexicon.containing(term) if is_unspaced(term) else compounds_of(lexicon, term)
 
 
-def _note(state: State, words: list[str], unknown: list[str], cut: bool) -> str | None:
-    if not words:
-        return "There is no word to search for."
-    if not unknown:
-        return f"Only the first {MOST_WORDS} words count." if cut else None
-    note = f"Nothing matches {' or '.join(f'“{word}”' for word in unknown)}."
-    meant = [(_correction(state, word) or word) if word in unknown else word for word in words]
-    if meant == words and len(words) > 1 and (joined := _correction(state, "".join(words))):
-        meant = [joined]
-    return note if meant == words else f"{note} Did you mean “{' '.join(meant)}”?"
+def _tags(lexicon: Lexicon, terms: list[str]) -> SparseVector:
+    return SparseVector.merged(map(lexicon.tags, terms), np.maximum)
 
 
-def _correction(state: State, word: str) -> str | None:
-    """What a misspelt word may mean, unless only images that were just withdrawn have that."""
-    indexes = state.items.text_indexes
-    for at, index in enumerate(indexes):
-        if (term := index.nearest(word)) is not None:
-            terms = [{term: 1.0} if i == at else {} for i in range(len(indexes))]
-            if len(_hit(state, range(1), terms).counts):
-                return str(index.spellings[term])
-    return None
+def _gathered(state: State, hits: list[_Hit], found: list[int]) -> tuple[SparseVector, Ints, Ints]:
+    """The relevance, the words and the coverage of every image that a hit has."""
+    reached = [part.indices for hit in hits for part in (hit.close, hit.loose)]
+    count = len(state.vertices(Kind.IMAGE))
+    images = np.flatnonzero(mask_of(count, np.concatenate([np.empty(0, np.int64), *reached])))
+    slots = np.empty(count, np.int32)
+    slots[images] = np.arange(len(images))
+    relevance = np.zeros(len(images), np.float32)
+    carries, closely = np.zeros((2, len(images)), np.uint32)
+    for hit in hits:
+        close, loose = slots[hit.close.indices], slots[hit.loose.indices]
+        strengths = np.zeros(len(images), np.float32)
+        strengths[loose] = LOOSE * np.minimum(hit.loose.values, 1)
+        strengths[close] = hit.close.values
+        rarity = state.items.idf(np.array(np.count_nonzero(strengths)))
+        relevance += len(hit.positions) * rarity * np.log1p(strengths)
+        bits = sum(1 << found.index(position) for position in hit.positions)
+        carries[loose] |= bits
+        closely[close] |= bits
+    carries |= closely
+    coverage = np.zeros(len(images), np.int16)
+    for bit in range(len(found)):
+        has = (carries >> bit & 1).astype(np.int16)
+        points = round(POINTS * float(state.items.idf(np.array(np.count_nonzero(has)))))
+        coverage += has * points + (closely >> bit & 1).astype(np.int16)
+    return SparseVector(images, relevance), carries, coverage
+
+
+def _permitted(lexicon: Lexicon, phrases: list[Clause], exclusions: list[Clause]) -> Mask | None:
+    if not phrases and not exclusions:
+        return None
+    permitted = np.ones(len(lexicon.state.vertices(Kind.IMAGE)), bool)
+    for phrase in phrases:
+        permitted &= mask_of(len(permitted), _having(lexicon, phrase))
+    for exclusion in exclusions:
+        permitted[_having(lexicon, exclusion)] = False
+    return permitted
+
+
+def _having(lexicon: Lexicon, clause: Clause) -> Ints:
+    """The images that have a clause's words side by side, or written as one."""
+    words, term = clause.words, "".join(clause.words)
+    terms = [term, *([] if clause.is_quoted else numbers_of(term))]
+    if len(words) > 1 or not clause.is_quoted or is_unspaced(term):
+        terms += [longer for form in terms for longer in _longer(lexicon, form)]
+    images = lexicon.images(terms) + lexicon.placed(terms)
+    if len(words) == 1:
+        return images.indices
+    # The index joins each two neighbours, unless the first is a single letter.
+    pairs = [a + b for a, b in pairwise(words) if len(a) > 1]
+    return np.union1d(images.indices, lexicon.with_all([*words, *pairs]))

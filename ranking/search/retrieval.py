@@ -14,7 +14,7 @@ from ranking.lists.scores import Request, Scores
 from ranking.search.matching import match
 
 USUAL = 0.05  # the share of a word's images that makes a tag usual with it
-RELATED_TIER = 1  # an image that carries n of the words is in tier n + 1; tier 0 is never returned
+RELATED_TIER = 1  # the images that carry words are above it by their coverage; 0 is never returned
 FILTERED_OUT = "Some images match, but the filters leave none of them."
 
 
@@ -24,9 +24,9 @@ class Retrieval:
     def __init__(self, state: State, words: str) -> None:
         self.state, self.match = state, match(state, words)
 
-    @property
+    @cached_property
     def top_tier(self) -> int:
-        return len(self.match.words) + RELATED_TIER
+        return int(self.match.coverage.max(initial=0)) + RELATED_TIER
 
     @property
     def is_open(self) -> bool:
@@ -50,15 +50,16 @@ class Retrieval:
         images = self.match.relevance.binary()
         counts = self.state.items.tags.sum_rows(images)
         shares = lookup(self.state.base.tags.shares, counts.indices)
-        return counts.where(counts.values > np.maximum(shares, USUAL) * len(images)).indices
+        usual = counts.where(counts.values > np.maximum(shares, USUAL) * len(images)).indices
+        return usual[self.state.vertices(Kind.TAG).descriptive[usual]]
 
     @cached_property
     def related_tags(self) -> SparseVector:
         """The tags close to the search's own, with their squared correlation."""
-        eligible, statistics = self.state.vertices(Kind.TAG).eligible, self.state.base.tags
-        own = self.match.tags[eligible[self.match.tags]].tolist()
+        tags, statistics = self.state.vertices(Kind.TAG), self.state.base.tags
+        own = self.match.tags[tags.eligible[self.match.tags]].tolist()
         related = SparseVector.merged([statistics.closest(tag) ** 2 for tag in own], np.add)
-        return related.where(eligible[related.indices])
+        return related.where(tags.eligible[related.indices] & tags.descriptive[related.indices])
 
     @cached_property
     def related(self) -> SparseVector:
@@ -66,9 +67,9 @@ class Retrieval:
         return self.state.items.tfidf.T.sum_rows(self.related_tags)
 
     def tiers_by_words(self) -> Ints:
-        """A tier for each image: only those that carry a word, and the more words the higher."""
-        tiers = np.zeros(len(self.state.vertices(Kind.IMAGE)), np.int8)
-        tiers[self.match.images] = np.bitwise_count(self.match.carries) + RELATED_TIER
+        """A tier for each image: only those that carry a word, by how many and how rare."""
+        tiers = np.zeros(len(self.state.vertices(Kind.IMAGE)), np.int16)
+        tiers[self.match.images] = self.match.coverage + RELATED_TIER
         return tiers
 
     def tiers_with_related(self) -> Ints:
@@ -85,23 +86,24 @@ def tiered(
     The lowest tier in use supplies only the images that are lacking, so the cap on an owner's
     images cannot trade an image that matches for one that matches less.
     """
-    tiers = tiers * request.allowed
-    if not tiers.any():  # so that a misspelling needs no model
-        nothing = np.empty(0, np.int64)
-        return Scores(nothing, np.empty(0), lambda _: [], note=found.match.note or FILTERED_OUT)
-    scores = order(replace(request, allowed=tiers >= _lowest(tiers, request.k)))
+    matched, permitted = found.match, found.match.permitted
+    tiers = tiers * (request.allowed if permitted is None else request.allowed & permitted)
+    if not (lowest := _lowest(tiers, request.k)):  # so that a search in vain needs no model
+        nothing, note = np.empty(0, np.int64), matched.note or FILTERED_OUT
+        return Scores(nothing, np.empty(0), lambda _: [], note=note, corrected=matched.corrected)
+    scores = order(replace(request, allowed=tiers >= lowest))
     assert scores.numbers is not None
     numbers, values = _in_tiers(scores.numbers, scores.values, tiers, request.k)
-    note = found.match.note or scores.note
-    return replace(scores, numbers=numbers, values=values, note=note, tiers=tiers.take)
+    scores = replace(scores, note=matched.note or scores.note, corrected=matched.corrected)
+    return replace(scores, numbers=numbers, values=values, tiers=tiers.take)
 
 
 def _lowest(tiers: Ints, k: int) -> int:
-    """The highest tier that makes k images with those above it."""
-    tier = max(int(tiers.max(initial=0)), 1)
-    while tier > 1 and np.count_nonzero(tiers >= tier) < k:
-        tier -= 1
-    return tier
+    """The highest tier that makes k images with those above it, or 0 if there is none."""
+    top = int(tiers.max(initial=0))
+    if not top or np.count_nonzero(tiers == top) >= k:
+        return top
+    return int(np.sort(tiers[tiers > 0])[-k:][0])
 
 
 def _in_tiers(images: Ints, values: Floats, tiers: Ints, k: int) -> tuple[Ints, Floats]:
@@ -113,4 +115,4 @@ def _in_tiers(images: Ints, values: Floats, tiers: Ints, k: int) -> tuple[Ints, 
     lacking = max(k - (len(images) - len(lowest)), 1)
     kept = own > own.min()
     kept[lowest[np.argsort(-values[lowest], kind="stable")[:lacking]]] = True
-    return images[kept], (own - own.min() + 0.9 * values / values.max())[kept]
+    return images[kept], (np.unique(own).searchsorted(own) + 0.9 * values / values.max())[kept]

@@ -90,9 +90,10 @@ def context():
         ("❤", {"dawn"}),
         ("markt", {"market"}),
         ("weihnacht", {"market"}),
+        ("kolm", {"cologne"}),
         ("swans", {"market"}),
         ("fog", {"titled"}),
-        ("goldengate", {"joined", "spaced", "titled"}),
+        ("goldengate", {"joined", "spaced", "titled", "longer"}),
         ("lighthouse", {"apart"}),
     ],
 )
@@ -115,8 +116,8 @@ def test_images_with_all_the_words_come_first(context, method):
 @pytest.mark.parametrize(
     ("words", "note"),
     [
-        ("brigde", "Nothing matches “brigde”. Did you mean “bridge”?"),
-        ("kolm", "Nothing matches “kolm”. Did you mean “köln”?"),
+        ("cab", "Nothing matches “cab”."),
+        ("-cat", "There is no word to search for."),
         ("xylophone", "Nothing matches “xylophone”."),
         ("hideaway", "Nothing matches “hideaway”."),
         ("hideawy", "Nothing matches “hideawy”."),
@@ -147,8 +148,9 @@ def test_an_ambiguous_word_follows_taste(context, method, user, subject):
 @pytest.mark.parametrize("method", PERSONAL)
 def test_taste_never_replaces_the_word(context, method):
     found, *_ = ask(context, method, "bridge", "cat0", k=99)
-    assert all(image.startswith("bridge") for image in found)
-    assert set(found[21:]) == {f"bridge{person}-0" for person in range(3)}  # related tags only
+    assert all(image.startswith("bridge") for image in found[:21])
+    # These have the word only in their place's name, or in a longer tag.
+    assert set(found[21:]) == {"longer", *(f"bridge{person}-0" for person in range(3))}
 
 
 @pytest.mark.parametrize("method", PERSONAL)
