@@ -52,7 +52,10 @@ class RecentItemFeatures(ItemFeatures):
         )
         images = self._table.with_columns(number=pl.Series(self._numbers, dtype=pl.UInt32))
         stored = (index.without(self._numbers) for index in self._base.text_indexes)
-        return (*stored, TextIndex.of(tags.with_columns(variant=False), images))
+        changed = self._vertices[Kind.PLACE].changed
+        places = self._vertices[Kind.PLACE].table(changed)
+        places = places.with_columns(number=pl.Series(list(changed), dtype=pl.UInt32))
+        return (*stored, TextIndex.of(tags.with_columns(variant=False), images, places))
 
     def _rows(self, relation: Relation, kind: Kind) -> Sparse:
         rows = [self._links.of(relation, Kind.IMAGE, n, kind) for n in self._numbers.tolist()]
