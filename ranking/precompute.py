@@ -1,10 +1,12 @@
 """The lists that `rank` stores: whose they are, their blocks, and whose data has changed."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
 from graph.model import Kind, Relation
-from ranking.data.arrays import Ints, row_numbers
+from ranking.data.arrays import Floats, Ints, row_numbers
 from ranking.data.hashes import id_hashes
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.primitives import use_compiled
@@ -49,10 +51,34 @@ def _digests(graph: Hypergraph, kind: Kind) -> Ints:
         links = graph.links(relation, kind, other)
         if relation is Relation.BLOCK:  # which holds both ways
             links = (links + links.T).tocsr()
-        ids = graph.table(other)["id"].hash(seed).to_numpy()
-        cells = pl.DataFrame({"id": ids[links.indices], "weight": links.data})
-        np.add.at(digests, row_numbers(links), cells.hash_rows().to_numpy())
+        hashes = graph.table(other)["id"].hash(seed).to_numpy()
+        _add_links(digests, row_numbers(links), hashes[links.indices], links.data)
     return digests
+
+
+def recent_digests(state: State, users: Sequence[int]) -> pl.Series:
+    """The digests that `owners` would give these users once the recent writes are compacted."""
+    links, digests = state.overlay.links, np.zeros(len(users), np.uint64)
+    for seed, (relation, other) in enumerate(OWN_LINKS[Kind.USER]):
+        vertices, rows, ids, weights = state.vertices(other), [], [], []
+        for row, user in enumerate(users):
+            own = links.of(relation, Kind.USER, user, other)
+            if relation is Relation.BLOCK:
+                own += links.of(relation, Kind.USER, user, other, inward=True)
+            own = own.where(vertices.visible[own.indices])
+            rows += [row] * len(own)
+            ids += vertices.ids(own.indices.tolist())
+            weights += own.values.tolist()
+        if rows:
+            hashes = pl.Series(ids).hash(seed).to_numpy()
+            _add_links(digests, np.array(rows), hashes, np.array(weights, np.float32))
+    return pl.Series(digests).cast(pl.String)
+
+
+def _add_links(digests: Ints, owners: Ints, others: Ints, weights: Floats) -> None:
+    """A digest is a sum over links, so it depends on neither their order nor the numbering."""
+    links = pl.DataFrame({"id": others, "weight": weights})
+    np.add.at(digests, owners, links.hash_rows().to_numpy())
 
 
 def new_upload_digests(ranker: Ranker, lists: pl.DataFrame, state: State) -> pl.Series:

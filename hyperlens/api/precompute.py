@@ -1,6 +1,5 @@
 """`rank`: makes lists, here or on Dask workers, and stores them as RECOMMENDED."""
 
-import hashlib
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from graph.model import Kind
 from graph.progress import step
 from graph.snapshot import KIND
 from graph.threads import one_blas_thread
+from hyperlens.api import stamps
 from hyperlens.api.distributed import map_batches
 from hyperlens.api.options import ListSettings
 from hyperlens.api.workspace import Version, Workspace
@@ -25,7 +25,7 @@ from ranking.data.state import State
 from ranking.engine import BATCH, Ranker
 from ranking.lists.questions import Question, find
 from ranking.lists.selection import Selection
-from ranking.precompute import new_upload_digests, owners, with_lists
+from ranking.precompute import owners, with_lists
 
 FEW = 16  # lists
 _RUN = "rank"  # the artifact that marks a run under way
@@ -53,16 +53,13 @@ def rank(
     version = workspace.version()
     settings.filters.check(version.state, workspace.is_lenient)
     graph, ranker = version.state.graph, settings.ranker(version.state)
-    wanted, asked = _wanted(version.state, named, ranker.selection), options_digest(ranker)
+    wanted = _wanted(version.state, named, ranker.selection)
     runs = ArtifactStore(workspace.home.cache)
-    run = _run_id(runs, f"{graph.fingerprint} {asked}")
+    run = _run_id(runs, f"{graph.fingerprint} {stamps.options_digest(ranker)}")
 
-    # A stamp says which data, which options and new uploads, and which run a list came from.
-    wanted = wanted.with_columns(asked=asked + new_upload_digests(ranker, wanted, version.state))
-    wanted = _beside_stamps(workspace, wanted).with_columns(
-        stamp=pl.format("{} {} {}", "digest", "asked", pl.lit(run))
-    )
-    same = pl.format("{} {} ", "digest", "asked") if stale else pl.col("stamp")
+    starts = stamps.starts(wanted, ranker, version.state)
+    wanted = _beside_stamps(workspace, wanted).with_columns(stamp=starts + run)
+    same = pl.lit(starts) if stale else pl.col("stamp")
     todo = wanted.filter(~pl.col("stored").str.starts_with(same))
 
     if todo.height:
@@ -80,8 +77,7 @@ def rank(
 def count_lists(workspace: Workspace, graph: Hypergraph) -> dict[str, int]:
     """How many lists are stored, how many of those are stale, and how many are missing."""
     lists = _beside_stamps(workspace, owners(graph))
-    fresh = pl.col("stored").str.starts_with(pl.col("digest") + " ")
-    missing = pl.col("missing")
+    missing, fresh = pl.col("missing"), stamps.HAS_SAME_DATA
     counts = lists.select(stored=~missing, stale=~missing & ~fresh, missing=missing).sum()
     return counts.row(0, named=True)
 
@@ -100,16 +96,9 @@ def _wanted(state: State, named: Question, selection: Selection) -> pl.DataFrame
 
 
 def _beside_stamps(workspace: Workspace, lists: pl.DataFrame) -> pl.DataFrame:
-    stamps = workspace.store.list_stamps().select(pl.col("kind").cast(KIND), "id", stored="stamp")
-    joined = lists.join(stamps, on=["kind", "id"], how="left", maintain_order="left")
+    stored = workspace.store.list_stamps().select(pl.col("kind").cast(KIND), "id", stored="stamp")
+    joined = lists.join(stored, on=["kind", "id"], how="left", maintain_order="left")
     return joined.with_columns(pl.col("stored").fill_null(""), missing=pl.col("stored").is_null())
-
-
-def options_digest(ranker: Ranker) -> str:
-    selection = ranker.selection
-    among = b"" if selection.among is None else selection.among.tobytes()
-    others = (ranker.method.name, ranker.parameters, vars(selection) | {"among": None, "now": None})
-    return hashlib.blake2b(repr(others).encode() + among, digest_size=6).hexdigest()
 
 
 def _run_id(runs: ArtifactStore, job: str) -> str:

@@ -10,17 +10,23 @@ import polars as pl
 from graph.model import Kind
 from graph.store import live_lists
 from graph.store.live_lists import Head
+from hyperlens.api import stamps
 from hyperlens.api.live.collection import LiveCollection
+from hyperlens.api.options import ListSettings
 from hyperlens.api.workspace import ModelNotReady
-from hyperlens.service import stamps
+from hyperlens.service import limits
 from hyperlens.service.logs import log
+from ranking.data.query import Task
 from ranking.data.state import State
-from ranking.precompute import owners, with_lists
+from ranking.engine import Ranker
+from ranking.methods import BLEND, methods_for
+from ranking.precompute import owners, recent_digests, with_lists
 
 _USERS = 32  # in one step
 _RUN = "service"  # the last part of a stamp, where `rank` names its run
 
 Options = tuple[str, int]  # a method and a `k`
+_USUAL = (BLEND.name, 10)  # those of a plain `rank`
 
 
 class ListKeeper:
@@ -64,7 +70,7 @@ class ListKeeper:
         stored = self._workspace.store.list_stamps().filter(kind=Kind.USER.value)
         if stored.height:
             users = owners(state.graph).filter(kind=Kind.USER.value).join(stored, on="id")
-            stale = users.remove(pl.col("stamp").str.starts_with(pl.col("digest") + " "))
+            stale = users.rename({"stamp": "stored"}).remove(stamps.HAS_SAME_DATA)
             self._queue(stale["id"].to_list())
         self._swept = state.graph.fingerprint
 
@@ -86,8 +92,9 @@ class ListKeeper:
     def _store(
         self, state: State, options: Options, users: pl.DataFrame, heads: dict[str, Head]
     ) -> None:
-        ranker = stamps.settings_of(*options).ranker(state)
-        starts = stamps.stamp_starts(state, ranker, users)
+        ranker = _ranker(*options, state)
+        users = users.with_columns(digest=recent_digests(state, users["number"].to_list()))
+        starts = stamps.starts(users, ranker, state)
         is_current = [
             (head := heads.get(user)) is not None
             and not head.has_lost
@@ -103,19 +110,36 @@ class ListKeeper:
     def _usual_options(self, state: State) -> Options | None:
         sample = self._workspace.store.promptly(live_lists.sample)
         counts = Counter(self._options_of(h, state) for h in sample if stamps.options_in(h.stamp))
-        return counts.most_common(1)[0][0] if counts else stamps.USUAL
+        return counts.most_common(1)[0][0] if counts else _USUAL
 
     def _options_of(self, head: Head, state: State) -> Options | None:
         """None if `rank` was given more, such as a filter that a list must not lose."""
         digest = str(stamps.options_in(head.stamp))
         if digest not in self._options:
-            self._options[digest] = stamps.method_and_k(digest, head.method, state)
+            self._options[digest] = _method_and_k(digest, head.method, state)
             if self._options[digest] is None:
                 log.info(
                     "Some stored lists were made by an earlier release, or with options besides "
                     "a method and k. Only `hyperlens rank` renews those."
                 )
         return self._options[digest]
+
+
+def _ranker(method: str, k: int, state: State) -> Ranker:
+    return ListSettings.of(Task.IMAGES, method, k, False, {}).ranker(state)
+
+
+def _method_and_k(options: str, method: str | None, state: State) -> Options | None:
+    """What a `rank` was given, if that was no more than a method and a `k`.
+
+    A stamp holds only a digest of the options, so each is tried.
+    """
+    known = methods_for(Task.IMAGES)
+    for name in [method] if method in known else known:
+        for k in range(1, limits.RESULTS + 1):
+            if stamps.options_digest(_ranker(name, k, state)) == options:
+                return name, k
+    return None
 
 
 def _nameable(state: State) -> pl.DataFrame:
