@@ -29,7 +29,7 @@ class Head(NamedTuple):
 
 def heads(users: Collection[str], connection: Connection) -> dict[str, Head]:
     """For those of the users who have a stored list."""
-    ids = [form for user in users for form in id_forms(user)]
+    ids = id_forms(*users)
     return {user: Head(*head) for user, *head in connection.read(_HEADS, ids=ids)}
 
 

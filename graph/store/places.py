@@ -104,7 +104,7 @@ def clusters_near(
 
 def sizes(run: Run, places: Collection[str]) -> dict[str, int]:
     """How many images each of these geoclusters holds."""
-    return dict(map(tuple, run(_SIZES, ids=[form for id_ in places for form in id_forms(id_)])))
+    return dict(map(tuple, run(_SIZES, ids=id_forms(*places))))
 
 
 def ids_beginning(run: Run, stems: Collection[str]) -> set[str]:

@@ -28,9 +28,9 @@ def with_ids(node: str, kind: Kind, ids: str) -> str:
     return f"MATCH ({node}:{label}:Vertex) USING INDEX {node}:{label}(id) WHERE {node}.id IN {ids}"
 
 
-def id_forms(id_: str) -> list[str | int]:
-    """The values that a node with this id may hold, as one made by hand can have a number."""
-    return [id_, int(id_)] if _WHOLE_NUMBER.fullmatch(id_) else [id_]
+def id_forms(*ids: str) -> list[str | int]:
+    """The values that nodes with these ids may hold, as one made by hand can have a number."""
+    return [*ids, *(int(id_) for id_ in ids if _WHOLE_NUMBER.fullmatch(id_))]
 
 
 def as_microseconds(time: datetime) -> int:

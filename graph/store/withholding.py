@@ -136,7 +136,7 @@ def withhold(
 
 def unlist_unwanted(users: Iterable[str], connection: Connection) -> None:
     """Take out of these users' lists what they dislike, and the images of anyone blocked."""
-    ids = [form for user in users for form in id_forms(user)]
+    ids = id_forms(*users)
     _change(connection, _UNWANTED_BY, _DROP_LINKS, ids=ids)
 
 
