@@ -42,7 +42,7 @@ class Connection:
         self.has_answered = False
         self._counting = threading.Lock()
         self._after: str | None = None
-        self._unknown_start: str | None = None
+        self._lasting_start: str | None = None
         malformed = InputError("NEO4J_URI must look like neo4j://host:7687 or bolt://host:7687.")
         if not to.uri.startswith(("neo4j", "bolt")):  # Browser's address is the usual mistake
             raise malformed
@@ -142,19 +142,21 @@ class Connection:
     def bookmark_and_start(self) -> tuple[str, str]:
         """In one round trip: the bookmark, and a text that changes when the server is restarted.
 
-        Old bookmarks come again after a backup is restored, which takes a restart. If the server
-        does not tell, the text is new for each connection.
+        Old bookmarks come again after a backup is restored, which takes a restart. A connection to
+        the home's own server ends with its process, so that server is asked once. If a server does
+        not tell, the text is new for each connection.
         """
-        if self._unknown_start is None:
+        if self._lasting_start is None:
             with self.session() as session:
                 try:
                     if started := session.run(_STARTED).value():
+                        self._lasting_start = started[0] if self.address.pid else None
                         return max(session.last_bookmarks().raw_values), str(started[0])
                 except ClientError as error:
                     if not any(part in str(error.code) for part in (".Procedure.", ".Forbidden")):
                         raise
-            self._unknown_start = uuid.uuid4().hex
-        return self.bookmark(), self._unknown_start
+            self._lasting_start = uuid.uuid4().hex
+        return self.bookmark(), self._lasting_start
 
     def version(self) -> str:
         with self.session() as session:
