@@ -24,8 +24,7 @@ class Forgetting:
 
 def forget(snapshot: Snapshot, users: Sequence[str] = (), images: Sequence[str] = ()) -> Forgetting:
     """The tags, groups, places and place names that came only from them go too."""
-    _check_known(snapshot, Kind.USER, users)
-    _check_known(snapshot, Kind.IMAGE, images)
+    check_known(snapshot, users, images)
     erased, ids = erase(snapshot, users, images)
     after = derive(snapshot, erased)
     return Forgetting(after, sorted(set(users)), ids, dict(_counts(snapshot) - _counts(after)))
@@ -40,13 +39,14 @@ def finish_forgetting(snapshot: Snapshot) -> Forgetting:
     return forget(snapshot, users, images) if users or images else Forgetting(snapshot, [], [], {})
 
 
-def _check_known(snapshot: Snapshot, kind: Kind, ids: Sequence[str]) -> None:
+def check_known(snapshot: Snapshot, users: Sequence[str], images: Sequence[str]) -> None:
     """An id that is withheld or already forgotten is no mistake."""
-    rows = edits.rows_of(snapshot, kind, pl.Series(ids, dtype=pl.String))
-    for id_, row, digest in zip(ids, rows, digests(kind, ids), strict=True):
-        is_hashed = digest in snapshot.forgotten or digest in snapshot.private
-        if row is None and not is_hashed and id_ not in ids_in_removals(snapshot, kind):
-            raise InputError(f"There is no {kind} {id_!r}, so nothing was forgotten.")
+    for kind, ids in ((Kind.USER, users), (Kind.IMAGE, images)):
+        rows = edits.rows_of(snapshot, kind, pl.Series(ids, dtype=pl.String))
+        for id_, row, digest in zip(ids, rows, digests(kind, ids), strict=True):
+            is_hashed = digest in snapshot.forgotten or digest in snapshot.private
+            if row is None and not is_hashed and id_ not in ids_in_removals(snapshot, kind):
+                raise InputError(f"There is no {kind} {id_!r}, so nothing was forgotten.")
 
 
 def _counts(snapshot: Snapshot) -> Counter[str]:

@@ -39,11 +39,13 @@ class Mirror:
         self._cache = ExportCache(ArtifactStore(home.cache))
         self._exporting = threading.Lock()
 
-    def renew(self, connection: Connection) -> None:
-        """Replace every export on disk by the present one."""
+    def renew(self, connection: Connection) -> StoredSnapshot:
+        """Replace every export on disk by the present one, and give that."""
         with self._home.locked():
             self._cache.clear()
-            self._save(connection, *self.read(connection))
+            state, found = self.read(connection)
+            self._save(connection, state, found)
+        return found
 
     def read(self, connection: Connection) -> tuple[State, StoredSnapshot]:
         state = State(*connection.bookmark_and_start())

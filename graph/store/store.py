@@ -69,9 +69,9 @@ class Store:
         with self.home.locked():
             yield self.snapshot()
 
-    def renew_cache(self) -> None:
-        """Replace every export on disk by the present one."""
-        self._retrying(self._mirror.renew)
+    def renew_cache(self) -> Snapshot:
+        """Replace every export on disk by the present one, and give that."""
+        return self._retrying(self._mirror.renew).snapshot
 
     def update(self, change: Callable[[Snapshot], Snapshot], finishes: bool = True) -> Changes:
         """Store what `change` makes of the collection, writing only the difference.

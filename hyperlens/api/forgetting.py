@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from graph.errors import InputError
+from graph.snapshot import Snapshot
 from hyperlens.api.workspace import Workspace
 from hyperlens.output.text import counted
 from loaders.flickr.migration import migrate
+from loaders.forget import Forgetting, check_known, finish_forgetting
 from loaders.forget import forget as without
 from loaders.visibility import settled
 from ranking.data.query import Task
@@ -22,17 +24,30 @@ def forget(
         raise InputError("Say what to forget: give `user=` or `image=`.")
     snapshot = workspace.snapshot()
     try:
-        going = without(snapshot, users, images)
-    except InputError:  # an unknown id: this offers the nearest that may be shown
+        check_known(snapshot, users, images)
+    except InputError:  # this offers the nearest id that may be shown
         question = Question(tuple(users), image=tuple(images))
         resolve(workspace.version(snapshot).state, Task.IMAGES, question)
         raise
-    named = ", ".join([*(f"user {id}" for id in users), *(f"image {id}" for id in images)])
-    if confirm and not confirm(f"Forgetting {named} removes for good: {counted(going.removed)}."):
-        raise InputError("Nothing was forgotten. Confirm, or give `confirm=`.")
+    last: tuple[str, Forgetting] | None = None
+
+    def outcome(before: Snapshot) -> Forgetting:
+        """It takes seconds, so it is worked out again only if the collection has changed."""
+        nonlocal last
+        if last is None or last[0] != before.fingerprint:
+            last = before.fingerprint, without(before, users, images)
+        return last[1]
+
+    if confirm:
+        named = ", ".join([*(f"user {id}" for id in users), *(f"image {id}" for id in images)])
+        going = counted(outcome(snapshot).removed)
+        if not confirm(f"Forgetting {named} removes for good: {going}."):
+            raise InputError("Nothing was forgotten. Confirm, or give `confirm=`.")
     migrate(workspace.store)
     workspace.purger.expect()
-    workspace.store.update(lambda stored: settled(without(stored, users, images).snapshot))
+    # Another `forget` may have been killed meanwhile.
+    workspace.store.update(lambda now: settled(finish_forgetting(outcome(now).snapshot).snapshot))
     workspace.after_forgetting()
-    workspace.purger.purge()
-    return dict(going.removed)
+    assert last is not None
+    workspace.purger.purge(last[1].snapshot.forgotten)
+    return dict(last[1].removed)

@@ -47,7 +47,8 @@ class Purger:
         if not is_due:
             return snapshot
         try:
-            self.purge()
+            self._finish_forgetting(snapshot)
+            self.purge(forgotten)
         except OSError as error:
             note(f"Could not remove what was forgotten from {self._store.home.path}: {error}.")
         except BaseException:
@@ -64,29 +65,32 @@ class Purger:
         """Record that a `forget` begins, in case it is killed before it has purged."""
         self._write_record(_FORGETTING)
 
-    def purge(self) -> None:
-        """Finish any `forget` that was cut short, and purge the lists, the topics and the files."""
+    def _finish_forgetting(self, snapshot: Snapshot) -> None:
+        """Finish any `forget` that was cut short."""
         from loaders.forget import finish_forgetting  # few commands get here
-        from loaders.load import BAD_ROWS_FILE
+
+        was_cut_short = snapshot.unfinished and self._recorded() == _FORGETTING
+        if was_cut_short or finish_forgetting(snapshot).snapshot is not snapshot:
+            self._store.update(lambda stored: settled(finish_forgetting(stored).snapshot))
+
+    def purge(self, forgotten: frozenset[str]) -> None:
+        """Purge the lists, the topics and the files, once the graph has lost the `forgotten`."""
+        from loaders.load import BAD_ROWS_FILE  # few commands get here
         from loaders.visual.links import purge as purge_pictures
 
         store, home = self._store, self._store.home
-        finished = store.snapshot()
-        was_cut_short = finished.unfinished and self._recorded() == _FORGETTING
-        if was_cut_short or finish_forgetting(finished).snapshot is not finished:
-            store.update(lambda stored: settled(finish_forgetting(stored).snapshot))
         store.withhold(public)
-        with store.saving() as snapshot:
+        with home.locked():
             self._write_record(_PURGING)
-            store.renew_cache()
+            snapshot = store.renew_cache()
             self._purge_models(snapshot)
             ArtifactStore(home.models).sweep()
             purge_pictures(home, snapshot)
             for name in (BAD_ROWS_FILE, GALLERY_FILE):
                 (home.path / name).unlink(missing_ok=True)
                 remove_drafts(home.path / name)
-            self._write_record(_digest(finished.forgotten))
-        self._seen = finished.forgotten
+            self._write_record(_digest(forgotten))
+        self._seen = forgotten
 
     def _recorded(self) -> str:
         with suppress(OSError):
