@@ -12,6 +12,7 @@ from graph.snapshot import Snapshot
 from graph.store import Store
 from hyperlens.api.model_store import ModelStore
 from hyperlens.api.purging import Purger
+from hyperlens.api.shown import shown_part
 from loaders.flickr.migration import migrate
 from loaders.visibility import public
 from ranking.data.hypergraph import Hypergraph
@@ -48,8 +49,8 @@ class Reader(Protocol):
 class Version(ModelProvider):
     """The collection exactly as one snapshot has it. Its models are trained at first need."""
 
-    def __init__(self, snapshot: Snapshot, models: ModelStore) -> None:
-        state = State.of(Hypergraph.of(public(snapshot)))
+    def __init__(self, snapshot: Snapshot, shown: Snapshot, models: ModelStore) -> None:
+        state = State.of(Hypergraph.of(shown))
         super().__init__(state, loading_from(models.source(snapshot)))
         self.snapshot = snapshot
 
@@ -93,7 +94,7 @@ class Workspace:
         with self._lock:
             if self._version is None or self._version.snapshot.fingerprint != snapshot.fingerprint:
                 self._version = None  # so that two hypergraphs are never in memory at once
-                self._version = Version(snapshot, self.models)
+                self._version = Version(snapshot, shown_part(snapshot, self.home), self.models)
             self._version.snapshot = snapshot
             return self._version
 

@@ -6,7 +6,7 @@ import sys
 from typing import NoReturn
 
 from graph.errors import HyperlensError
-from hyperlens.cli.app import app
+from hyperlens.cli.app import app_for
 from hyperlens.output.console import reporting, say
 
 
@@ -23,7 +23,7 @@ def main() -> None:
     """Run a command. A failure ends in a message, or in a traceback under HYPERLENS_DEBUG."""
     try:
         with reporting():
-            app(prog_name="hyperlens")
+            app_for(sys.argv[1:])(prog_name="hyperlens")
     except HyperlensError as error:
         _fail(error, str(error), error.exit_status)
     except OSError as error:

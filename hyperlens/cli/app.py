@@ -1,6 +1,7 @@
 """Gathers the commands, each with its section of the help and an example."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -49,11 +50,13 @@ def _before(
 
 def _add(to: typer.Typer, section: str | None, *commands: Callable[..., None]) -> None:
     for command in commands:
-        to.command(rich_help_panel=section)(spread(command))
+        to.command(command.__name__, rich_help_panel=section)(spread(command))
 
 
 _add(app, "Load", demo.demo, loading.load, loading.crawl)
-_add(app, "Ask", queries.recommend, queries.search, queries.similar, queries.topics)
+_add(app, "Ask", queries.recommend)
+app.command("search", cls=queries.SearchCommand, rich_help_panel="Ask")(spread(queries.search))
+_add(app, "Ask", queries.similar, queries.topics)
 _add(app, "Serve", serve.serve)
 _add(app, "Prepare", offline.rank, offline.train, offline.evaluate)
 _add(app, "Explore", exploring.cypher, exploring.browse, exploring.info)
@@ -62,3 +65,11 @@ _add(suggest, None, queries.tags, queries.friends, queries.groups, queries.place
 _add(db, None, server.start, server.stop, server.status)
 app.add_typer(suggest, name="suggest", rich_help_panel="Ask")
 app.add_typer(db, name="db", rich_help_panel="Manage")
+
+
+def app_for(arguments: Sequence[str]) -> typer.Typer:
+    """The app with only the command that comes first, as Typer builds all that it has."""
+    wanted, narrowed = next(iter(arguments), None), copy.copy(app)
+    narrowed.registered_commands = [c for c in app.registered_commands if c.name == wanted]
+    narrowed.registered_groups = [g for g in app.registered_groups if g.name == wanted]
+    return narrowed if narrowed.registered_commands or narrowed.registered_groups else app
