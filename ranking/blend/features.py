@@ -81,6 +81,7 @@ class FeatureSet(ModelSpec[Reranker | None]):
     gate: Callable[[QueryContext], Mask] | None = None  # no other targets are returned
     history: Callable[[QueryContext], float] | None = None  # a count that the weights vary with
     instead: "FeatureSet | None" = None  # takes its place if there is too little to fit this one
+    folds: int = 4  # the ways in which a small collection is hidden, at most
 
     @property
     def name(self) -> str:

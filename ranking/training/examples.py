@@ -21,7 +21,6 @@ from ranking.training.provider import ModelProvider
 
 QUERIES = 1_500, 5_000  # the least and the most that are asked
 WORK = 2e9  # queries times hyperedges: each query costs more in a larger collection
-FOLDS = 4  # a small collection is hidden in several ways
 FEWEST = 40  # queries whose answer is among their candidates; with fewer there is no fit
 NEGATIVES = 48  # wrong candidates that stand for all of a query's
 
@@ -37,10 +36,10 @@ def train_reranker(
     parts: list[Examples] = []
     assert features.split
     with step(f"Fitting the blend for {features.title}", wanted) as advance:
-        for _ in range(FOLDS):
+        for _ in range(features.folds):
             fold = int(random.integers(2**31))
             split = features.split(graph, fold).sample(wanted - asked, fold)
-            if len(split) < FEWEST / FOLDS:
+            if len(split) < FEWEST / 4:
                 break
             for examples in _examples(provide(split.train), features, split, random):
                 parts += [examples._replace(query=examples.query + len(parts))] if examples else []
