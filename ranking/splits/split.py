@@ -9,7 +9,6 @@ from propcache.api import cached_property
 
 from graph.model import Kind
 from ranking.data.arrays import Ints, Mask, Sparse, sparse
-from ranking.data.history import History
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.query import Query, Task
 from ranking.lists.selection import Selection
@@ -70,20 +69,9 @@ class Split:
         return self.only(np.sort(np.random.default_rng(seed).permutation(len(self))[:size]))
 
     def selection(self, k: int = 10, per_owner: int | None = None) -> Selection:
-        """The candidates, which are the same for every method."""
-        if self.task is Task.SEARCH:
-            return _Untagged(k, self.among, include_seen=True, per_owner=per_owner)
+        """The candidates, which are the same for every method.
+
+        What a user is known to have is never the answer. Left in, it would count against exactly
+        the methods that know the user best.
+        """
         return Selection(k, self.among, include_seen=self.include_seen, per_owner=per_owner)
-
-
-class _Untagged(Selection):
-    """Leaves out the images that the user is known to have tagged.
-
-    Posts are hidden whole, so these are never the answer. Left in, they would count against
-    exactly the methods that know the user best.
-    """
-
-    def allowed(self, task: Task, query: Query, history: History) -> Mask:
-        allowed = super().allowed(task, query, history)
-        allowed[history.tagged.indices] = False
-        return allowed
