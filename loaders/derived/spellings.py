@@ -4,7 +4,8 @@ A wrong merge is worse than a missed one. So a pair must differ in a way that ra
 word, must not both be common, and must not occur with different tags.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Container
 
 import numpy as np
 import polars as pl
@@ -17,10 +18,12 @@ from loaders import edits
 from loaders.derived.locations import hidden
 from loaders.edits import Ints
 
-_LONGEST = 40  # characters
+_SHORTEST_WORD, _LONGEST = 3, 40  # characters
 _ALPHABETIC = r"^[\p{Latin}\p{Greek}\p{Cyrillic} '-]+$"
 _CONFUSED = ("aeiouyàáâãäåèéêëìíîïòóôõöøùúûü", "ckç", "szß", "nñ")
 _NOT_PLURALS = r"\b(arms|blues|customs|doors|goods|greens|means|wales|waters|windows|woods)$"
+# Points of the compass and Roman numerals, in which every letter counts.
+_CODE = re.compile(r"[nesw]|[ns][ew]|[ne]ne|[se]se|[sw]sw|[nw]nw|x{0,3}(ix|iv|v?i{0,3})")
 _COMMON = 10  # uses that make a spelling a word of its own, unless the other has ten times as many
 _TYPO_RATIO = 3  # how many times as frequent as a typo its word must be
 _SAME_COMPANY = 0.15  # the least cosine between the tags that two spellings occur with
@@ -108,7 +111,11 @@ def _typos(tags: pl.DataFrame) -> pl.DataFrame:
     )
     pairs = _sharing(keyed, keyed.filter(pl.col("uses") >= _TYPO_RATIO))
     pairs = pairs.filter(pl.col("uses") * _TYPO_RATIO <= pl.col("uses_main"))
-    found = [_is_typo(*texts) for texts in pairs.select("text", "text_main").iter_rows()]
+    known = set(tags["text"].to_list())
+    found = [
+        _is_typo(rare, main) and not _are_two_phrases(rare, main, known)
+        for rare, main in pairs.select("text", "text_main").iter_rows()
+    ]
     return pairs.filter(pl.Series(found, dtype=pl.Boolean))
 
 
@@ -125,6 +132,21 @@ def _is_typo(rare: str, main: str) -> bool:
     if shorter < 7 or not start or start == shorter or not Postfix.similarity(a, b):
         return False
     return len(a) != len(b) or any(a[start] in like and b[start] in like for like in _CONFUSED)
+
+
+def _are_two_phrases(a: str, b: str, tags: Container[str]) -> bool:
+    """Whether two run-together tags differ in a short word at one end, and not by a slip.
+
+    So it is with `lookingssw` and `lookingsw`, `louisxiv` and `louisxvi`, or `blackbear` and
+    `blackboar`, though each pair is long and one letter apart.
+    """
+    ends = [(a[n:], b[n:]) for n in range(_SHORTEST_WORD, Prefix.similarity(a, b) + 1)]
+    ends += [(a[:-n], b[:-n]) for n in range(_SHORTEST_WORD, Postfix.similarity(a, b) + 1)]
+    return any(
+        all(end and _CODE.fullmatch(end) for end in pair)
+        or (all(len(end) >= _SHORTEST_WORD and end in tags for end in pair) and not _is_typo(*pair))
+        for pair in ends
+    )
 
 
 def _company(pairs: pl.DataFrame, image: Ints, tag: Ints, count: int) -> pl.Series:
