@@ -37,6 +37,11 @@ class Home:
         return self.path / "pictures"
 
     @property
+    def evaluations(self) -> Path:
+        """The scores of past evaluations."""
+        return self.path / "evaluations.jsonl"
+
+    @property
     def server(self) -> Path:
         """The local Neo4j: its `data`, and settings and logs that are made anew."""
         return self.path / "neo4j"

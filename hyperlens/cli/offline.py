@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import hyperlens
-from graph.errors import InputError
+from graph.errors import HyperlensError, InputError
 from hyperlens.cli.flags import (
     Fresh,
     HomeFlag,
@@ -86,6 +86,9 @@ def evaluate(
     queries: Annotated[int, flag("Ask at most this many; 0 is all.", metavar="N")] = 2000,
     share: Annotated[float | None, flag("The share to hide.", metavar="X")] = None,
     plot: Annotated[Path | None, flag("Draw recall-precision curves.", metavar="FILE.svg")] = None,
+    require_gain: Annotated[
+        bool, flag("Exit with 1 if the gain over the floor has gone.", "--require-gain")
+    ] = False,
     seed: Seed = 0,
     home: HomeFlag = None,
 ) -> None:
@@ -107,3 +110,7 @@ def evaluate(
         from ranking.evaluation.plots import curves
 
         plot.write_text(curves(report.comparisons), encoding="utf-8")
+    if require_gain:
+        named = [each.protocol for each in report.comparisons] if protocol else []
+        if gone := [name for name in named or [report.lead.protocol] if not report.has_gain(name)]:
+            raise HyperlensError(f"There is no sure gain over the floor on {', '.join(gone)}.")

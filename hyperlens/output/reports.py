@@ -1,5 +1,7 @@
 """What `evaluate`, `info` and `load` have to say, as rows and lines."""
 
+import shutil
+import textwrap
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
     from ranking.evaluation import Report
 
 LISTED = 20  # of the files that a load passed over
+TREND = 8  # evaluations
 
 
 def load_lines(report: "LoadReport") -> Iterator[str]:
@@ -32,6 +35,7 @@ def load_lines(report: "LoadReport") -> Iterator[str]:
 
 def write_evaluation(out: TextIO, format: Format, report: "Report") -> None:
     from ranking.evaluation.report import CUTS
+    from ranking.evaluation.verdict import on_one
 
     rows = report.rows()
     if format is Format.HTML:
@@ -41,11 +45,25 @@ def write_evaluation(out: TextIO, format: Format, report: "Report") -> None:
     elif format is not Format.TABLE:
         write_rows(out, format, list(rows[0]), rows)
     else:
+        out.write(f"{_wrapped(report.verdict)}\n\n")
         for comparison in report.comparisons:
             shown = [_scores(row, CUTS) for row in rows if row["protocol"] == comparison.protocol]
             title = f"{comparison.protocol}: {comparison.about} ({comparison.queries:,} queries)"
             write_table(out, list(shown[0]), shown, title)
+            if len(report.comparisons) > 1:
+                out.write(f"{_wrapped(on_one(comparison))}\n")
+            if len(trend := report.trend(comparison.protocol)[-TREND:]) > 1:
+                out.write(f"{_wrapped(_trend(trend))}\n")
             out.write("\n")
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, shutil.get_terminal_size().columns, break_on_hyphens=False)
+
+
+def _trend(rows: list[dict[str, Any]]) -> str:
+    first, gains = rows[0], ", ".join(f"{row['gain']:+.3f}" for row in rows)
+    return f"Trend of {first['method']}'s gain over the floor since {first['at'][:10]}: {gains}"
 
 
 def _scores(row: Row, cuts: tuple[int, ...]) -> Row:

@@ -1,8 +1,9 @@
 """An evaluation as a page of tables and curves."""
 
 from hyperlens.pages.render import data_url, render
-from ranking.evaluation.plots import curves
+from ranking.evaluation.plots import curves, trend
 from ranking.evaluation.report import CUTS, Report
+from ranking.evaluation.verdict import on_one
 
 
 def report(evaluation: Report) -> str:
@@ -11,5 +12,11 @@ def report(evaluation: Report) -> str:
         "report.html",
         report=evaluation,
         cuts=CUTS,
-        plot=lambda comparison: data_url(curves([comparison]).encode(), "image/svg+xml"),
+        verdict=on_one,
+        plot=lambda comparison: _image(curves([comparison])),
+        plot_trend=lambda rows: _image(trend(rows)),
     )
+
+
+def _image(svg: str) -> str:
+    return data_url(svg.encode(), "image/svg+xml")

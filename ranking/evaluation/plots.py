@@ -1,8 +1,8 @@
-"""Recall-precision curves, as in the first paper's figures."""
+"""Recall-precision curves, as in the first paper's figures, and the trend of a gain."""
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib import rc_context
@@ -19,6 +19,7 @@ _LOOKS = {
     "qgso": ("#009e73", "^"),
     "hosvd": ("#cc79a7", "D"),
     "rmtf": ("#56b4e9", "P"),
+    "trending": ("#444444", "+"),
 }
 _FLOOR = ("#777777", "x")
 _STYLE: dict[Any, Any] = {
@@ -28,21 +29,41 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
 }
-_COLUMNS = 3
+_COLUMNS, _DATES = 3, 4
 
 
 def curves(comparisons: Sequence[Comparison]) -> str:
     """An `<svg>` element with a plot for each comparison. It is also a whole SVG file."""
     columns = min(len(comparisons), _COLUMNS)
     rows = math.ceil(len(comparisons) / columns)
-    text = io.StringIO()
     with rc_context(_STYLE):
         figure = Figure(figsize=(5.2 * columns, 3.6 * rows), layout="constrained")
         for i, comparison in enumerate(comparisons):
             _draw(figure.add_subplot(rows, columns, i + 1), comparison)
-        figure.savefig(
-            text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        )
+        return _svg(figure)
+
+
+def trend(rows: Sequence[Mapping[str, Any]]) -> str:
+    """An `<svg>` element with one method's gain and its interval in each of some evaluations."""
+    runs, colour = range(len(rows)), _LOOKS.get(rows[0]["method"], _FLOOR)[0]
+    gain, low, high = ([row[key] for row in rows] for key in ("gain", "gain_low", "gain_high"))
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(5.2, 3.6), layout="constrained")
+        axes = figure.add_subplot()
+        axes.fill_between(runs, low, high, color=colour, alpha=0.2, linewidth=0)
+        axes.plot(runs, gain, color=colour, marker="o", markersize=4)
+        axes.axhline(0, color=_FLOOR[0], linestyle="--")
+        ticks = runs[:: math.ceil(len(rows) / _DATES)]
+        axes.set_xticks(ticks, [rows[run]["at"][:10] for run in ticks])
+        axes.set_title(f"Trend of {rows[0]['method']}'s gain over the floor", loc="left")
+        return _svg(figure)
+
+
+def _svg(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.savefig(
+        text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+    )
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
@@ -68,6 +89,6 @@ def _draw(axes: Axes, comparison: Comparison) -> None:
 
 def _label(protocol: str, method: str) -> str:
     """The name that the papers use."""
-    if method == "blend" or method not in _LOOKS:
+    if method in ("blend", "trending") or method not in _LOOKS:
         return method
     return f"Geo-{method.upper()}" if protocol == "geo" else method.upper()

@@ -1,49 +1,15 @@
 """The result of an evaluation, as plain data."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
+
+from ranking.evaluation.outcomes import FEW_QUERIES, Comparison, Estimate, Outcome
+from ranking.evaluation.verdict import on_all, on_one
+
+__all__ = ["CUTS", "Comparison", "Estimate", "Outcome", "Report"]
 
 CUTS = (1, 2, 5, 8, 10)  # the list lengths of the first paper's table
-
-
-class Estimate(NamedTuple):
-    """A mean over queries, with its 95% bootstrap interval."""
-
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How one method did. The curves have a value for each list length, from 1."""
-
-    method: str
-    ndcg: Estimate
-    gain: Estimate  # in NDCG over the floor, paired by query
-    coverage: float  # the share of the candidates that is in anyone's list
-    precision: tuple[float, ...]
-    recall: tuple[float, ...]
-    f1: tuple[float, ...]
-
-    @property
-    def hits_at_1(self) -> float:
-        return self.precision[0]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """The methods on one protocol, the best first."""
-
-    protocol: str
-    about: str  # what is asked for
-    floor: str  # the method that any other should beat
-    queries: int  # how many were asked
-    possible: int  # how many there are
-    outcomes: tuple[Outcome, ...]
-
-    def __getitem__(self, method: str) -> Outcome:
-        return {outcome.method: outcome for outcome in self.outcomes}[method]
+DEFAULT_METHOD = "blend"
 
 
 @dataclass(frozen=True)
@@ -52,11 +18,40 @@ class Report:
     seed: int
     comparisons: tuple[Comparison, ...]
     notes: tuple[str, ...] = ()
+    # The rows of the comparable runs in this home, oldest first and this one last.
+    history: tuple[dict[str, Any], ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def lead(self) -> Comparison:
+        """The comparison that matters most: the first that has enough queries."""
+        enough = (each for each in self.comparisons if each.queries >= FEW_QUERIES)
+        return next(enough, self.comparisons[0])
+
+    @property
+    def verdict(self) -> str:
+        """Which method is best, by how much over the floor, and what is a tie."""
+        return on_all(self.lead, self.comparisons, DEFAULT_METHOD)
+
+    def watched(self, protocol: str) -> Outcome:
+        """The outcome of the default method or, if that did not run, of the best."""
+        comparison = self[protocol]
+        return (
+            comparison[DEFAULT_METHOD] if DEFAULT_METHOD in comparison else comparison.outcomes[0]
+        )
+
+    def has_gain(self, protocol: str | None = None) -> bool:
+        """Whether the watched method is surely above the floor, by default in the `lead`."""
+        return self.watched(protocol or self.lead.protocol).beats_floor
+
+    def trend(self, protocol: str) -> list[dict[str, Any]]:
+        """The watched method's rows in the `history`."""
+        key = protocol, self.watched(protocol).method
+        return [row for row in self.history if (row["protocol"], row["method"]) == key]
 
     def __getitem__(self, protocol: str) -> Comparison:
         return {comparison.protocol: comparison for comparison in self.comparisons}[protocol]
 
-    def rows(self) -> list[dict[str, str | float]]:
+    def rows(self) -> list[dict[str, Any]]:
         """A flat row for each protocol and method, for JSON and CSV."""
         return [
             {
@@ -66,6 +61,8 @@ class Report:
                 "queries": comparison.queries,
                 "k": self.k,
                 **{name: round(value, 6) for name, value in _measures(outcome).items()},
+                "ties_with_best": outcome.ties_with_best,
+                "verdict": on_one(comparison),
             }
             for comparison in self.comparisons
             for outcome in comparison.outcomes

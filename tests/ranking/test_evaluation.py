@@ -15,7 +15,7 @@ from ranking.evaluation.metrics import Hits, estimate, hits_of, resampled_means
 from ranking.evaluation.plots import curves
 from ranking.evaluation.test_set import GivenAnswers
 from ranking.methods import method_named
-from ranking.splits import PROTOCOLS
+from ranking.splits import IN_TIME, PROTOCOLS
 from tests.ranking.noise import hypergraph, noise, snapshot
 from tests.ranking.running import Trained
 
@@ -81,10 +81,22 @@ def test_planted_taste_is_found_and_beats_the_floor():
     floor = comparison["popular"]
     assert {each.method for each in comparison.outcomes[:-1]} == {"blend", "irh", "irh1", "qgso"}
     assert floor.gain == (0, 0, 0)
+    assert comparison.outcomes[0].ties_with_best and not floor.ties_with_best
     for outcome in comparison.outcomes[:-1]:
         assert outcome.ndcg.low < outcome.ndcg.value < outcome.ndcg.high
         assert outcome.gain.low > 0.3
         assert outcome.coverage > 0.9 > 0.2 > floor.coverage
+
+
+def test_the_protocols_in_time_lead_and_have_trending_for_a_floor():
+    days = np.random.default_rng(0).permutation(clubs().height) * np.timedelta64(1, "h")
+    graph = hypergraph(favorites=clubs().with_columns(at=np.datetime64("2020-01-01", "us") + days))
+    report = evaluate(graph, ["favorites", "future"], ["irh"], queries=50)
+    assert [(each.protocol, each.floor) for each in report.comparisons] == [
+        ("future", "trending"),
+        ("favorites", "popular"),
+    ]
+    assert "(future), irh is best" in report.verdict and report.has_gain()
 
 
 def test_the_default_is_every_honest_protocol_that_applies():
@@ -92,6 +104,7 @@ def test_the_default_is_every_honest_protocol_that_applies():
     assert {each.protocol for each in report.comparisons} == set(PROTOCOLS) - {
         "uploads-leaking",
         "follows",
+        *IN_TIME,
     }
     assert report == evaluate(GRAPH, methods=["popular", "plain"], queries=40, k=3)
     assert report["tags"].queries == 40 < report["tags"].possible
@@ -102,10 +115,11 @@ def test_the_default_is_every_honest_protocol_that_applies():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"protocols": ["likes"]}, "Choose from favorites"),
+        ({"protocols": ["likes"]}, "Choose from future"),
         ({"methods": ["magic"]}, "Choose from blend"),
         ({"protocols": ["follows"]}, "nothing to ask for"),
         ({"protocols": ["friends"], "methods": ["hosvd"]}, "none of these methods"),
+        ({"protocols": ["future"]}, "needs favorites with times"),
         ({"share": 1.0}, "between 0 and 1"),
         ({"k": 0}, "`k=` must be"),
         ({"seed": -1}, "negative"),
