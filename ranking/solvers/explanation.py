@@ -7,17 +7,18 @@ other vertices j. The first term is the query's own share, and the sum splits ov
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from graph.model import Kind, Relation
+from graph.text import at_place
 from ranking.data.arrays import Floats, Ints, row
 from ranking.lists.filters import nameable
+from ranking.lists.naming import NAMED, is_telling, label, labels
 from ranking.lists.scores import Explanation, Request
 from ranking.solvers import plain
 from ranking.solvers.batch_solver import Column, Problem
 from ranking.solvers.prepared import HyperedgesSpec
 
-SAID = 3  # shares in a sentence, and names for a share
+SAID = 3  # shares in a sentence
 WORTH_SAYING = 0.05
 QUERY = "query"
 NEW = "newly linked to related photos and people"
@@ -79,13 +80,20 @@ class Explainer:
             if kind := _THROUGH.get(relation, ("", None))[1]:
                 credit = (flows[some] @ members[some].sign())[self.problem.graph.span(kind)]
                 stops = np.flatnonzero(credit > 0)
-                stops = stops[nameable(kind, stops, self.request.history)]
-                best = stops[np.argsort(-credit[stops], kind="stable")[:SAID]]
-                through[relation] = self.problem.graph.table(kind)[best]
+                stops = stops[np.argsort(-credit[stops], kind="stable")]
+                through[relation] = (kind, self._worth_naming(kind, stops))
         return self._explanation(amounts, through)
 
+    def _worth_naming(self, kind: Kind, numbers: Ints) -> Ints:
+        request = self.request
+        numbers = numbers[nameable(kind, numbers, request.history)]
+        if kind is not Kind.TAG:
+            return numbers
+        is_asked = np.isin(numbers, request.query.of(kind))
+        return numbers[is_telling(request.state, numbers) | is_asked]
+
     def _explanation(
-        self, amounts: dict[str, float], through: dict[str, pl.DataFrame]
+        self, amounts: dict[str, float], through: dict[str, tuple[Kind, Ints]]
     ) -> Explanation:
         total = sum(amounts.values())
         order = sorted(amounts, key=lambda name: -amounts[name])
@@ -93,9 +101,11 @@ class Explainer:
         phrases, ids = [], {}
         for name in (name for name in order[:SAID] if shares.get(name, 0) >= WORTH_SAYING):
             phrase = f"{shares[name]:.0%} through {_THROUGH.get(name, (name,))[0]}"
-            if name in through and (stops := through[name]).height:
-                ids[name] = stops["id"].to_list()
-                phrase += f" ({', '.join(stops['name'].fill_null(stops['id']))})"
+            if name in through and len(through[name][1]):
+                (kind, stops), state = through[name], self.request.state
+                names = labels(state, kind, stops)
+                ids[name] = state.vertices(kind).ids(names or stops[:NAMED].tolist())
+                phrase += f" ({', '.join(names.values())})" if names else ""
             phrases.append(phrase)
         return Explanation("; ".join(phrases) or "distantly linked", shares, {"through": ids})
 
@@ -112,18 +122,19 @@ class Explainer:
             "linked to related people": flows[first_user:past_users].sum(),
         }
         if first_tag < len(others):
-            tag = others[first_tag + flows[first_tag:].argmax()]
-            amounts[f"tagged {self._name(tag)}"] = flows[first_tag:].sum()
+            strongest = others[first_tag:][np.argsort(-flows[first_tag:], kind="stable")]
+            named = self._worth_naming(Kind.TAG, strongest - tags.start)[:1].tolist()
+            names = self.request.state.vertices(Kind.TAG).ids(named)
+            amounts[f"tagged {names[0]}" if names else "has related tags"] = flows[first_tag:].sum()
         for hub, cell in zip(*row(matrix.back, image), strict=True):
-            # A large hyperedge is a place's if that is its last member.
-            last = matrix.factor.indices[matrix.factor.indptr[hub + 1] - 1]
-            is_place = graph.span(Kind.PLACE).start <= last < graph.span(Kind.PLACE).stop
-            reason = f"taken at {self._name(last)}" if is_place else "in a related set"
-            amounts[reason] = -cell * (column.hubs[hub] + cell * column.f[image])
+            last = int(matrix.factor.indices[matrix.factor.indptr[hub + 1] - 1])
+            amounts[self._in_hub(last)] = -cell * (column.hubs[hub] + cell * column.f[image])
         return max(amounts, key=amounts.__getitem__)
 
-    def _name(self, vertex: int) -> str:
-        graph = self.problem.graph
-        kind = Kind.TAG if vertex >= graph.span(Kind.TAG).start else Kind.PLACE
-        vertices, number = self.request.state.vertices(kind), int(vertex) - graph.span(kind).start
-        return vertices.name(number) or vertices.ids([number])[0]
+    def _in_hub(self, last: int) -> str:
+        """The words for a large hyperedge, which is a place's if that is its `last` member."""
+        places = self.problem.graph.span(Kind.PLACE)
+        if not places.start <= last < places.stop:
+            return "in a related set"
+        name = label(self.request.state, Kind.PLACE, last - places.start)
+        return f"taken {at_place(name)}" if name else "taken at a related place"
