@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graph.stop_words import PHOTO_WORDS, stop_words
+from graph.text import any_of, name_key
 
 Ints = NDArray[np.integer]
 Mask = NDArray[np.bool_]
@@ -24,7 +25,7 @@ _WORDLESS = r"^[^\p{L}\p{So}]*$|^[a-zα-ωа-я]$|[0-9]°"
 
 # These read it without spaces and punctuation, as Flickr stores it.
 _BRANDS = """nikon nikkor coolpix powershot pentax fujifilm finepix fujinon fujichrome panasonic
-    lumix minolta konica hasselblad mamiya bronica yashica rollei voigtl[aä]nder leica summicron
+    lumix minolta konica hasselblad mamiya bronica yashica rollei voigtlander leica summicron
     summilux elmarit zuiko tamron tokina samyang rokinon lensbaby (carl)?zeiss cybershot handycam
     gopro praktica kodachrome ektachrome kodacolor velvia agfa iphone ipad ipod huawei xiaomi
     oneplus xperia googlepixel instagram hipstamatic snapseed vsco photoshop lightroom darktable
@@ -59,24 +60,15 @@ _CODES = (
 _NOT_CODES = r"^(([0-9]{2})?[0-9]0s|[0-9]{1,3}(st|nd|rd|th)[a-z]+|ww[12]|[23]d|4x4)$"
 
 
-def _any(words: str) -> str:
-    return f"(?:{'|'.join(words.split())})"
-
-
 _NOT_A_SUBJECT = "|".join(
     [
-        f"^(?:shot(?:on|with)|taken(?:on|with)|adobe|apple)?{_any(_BRANDS)}",
-        f"^{_any(_MAKERS)}$|^{_any(f'{_MAKERS} {_MAKERS_OF_MODELS}')}{_any(_SERIES)}",
-        f"^{_any(f'{_EQUIPMENT} {_FILING}')}$",
-        _any(_PRAISE),
+        f"^(?:shot(?:on|with)|taken(?:on|with)|adobe|apple)?{any_of(_BRANDS)}",
+        f"^{any_of(_MAKERS)}$|^{any_of(f'{_MAKERS} {_MAKERS_OF_MODELS}')}{any_of(_SERIES)}",
+        f"^{any_of(f'{_EQUIPMENT} {_FILING}')}$",
+        any_of(_PRAISE),
         *_CODES,
     ]
 )
-
-
-def run_together(text: pl.Expr) -> pl.Expr:
-    """In lower case and without spaces or punctuation: `brooksfalls` for "Brooks Falls"."""
-    return text.str.to_lowercase().str.replace_all(r"[\s\p{P}]+", "")
 
 
 def is_descriptive(texts: pl.Series) -> pl.Series:
@@ -87,7 +79,7 @@ def is_descriptive(texts: pl.Series) -> pl.Series:
         | text.str.contains(f"{_MACHINE}|{_WORDLESS}")
         | (joined.str.contains(_NOT_A_SUBJECT) & ~joined.str.contains(_NOT_CODES))
     )
-    frame = texts.cast(pl.String).to_frame("text").with_columns(joined=run_together(text))
+    frame = texts.cast(pl.String).to_frame("text").with_columns(joined=name_key(text))
     return frame.select((~says_nothing).fill_null(False)).to_series()
 
 
@@ -115,7 +107,7 @@ def personal_tags(vertices: pl.DataFrame, image: Ints, user: Ints, tag: Ints) ->
     if not len(own):
         return own
     people = vertices.select("name", "id")[tagger[own]].select(name=pl.coalesce(pl.all()))
-    text, name = run_together(pl.col("id")), run_together(pl.col("name"))
+    text, name = name_key(pl.col("id")), name_key(pl.col("name"))
     signs = text.str.contains(name, literal=True) & (name.str.len_chars() >= _SHORTEST_NAME)
     is_signature = people.with_columns(vertices["id"].gather(own)).select(signs).to_series()
     activity = np.bincount(user + 1)[1:]
@@ -137,5 +129,5 @@ def _in_titles(vertices: pl.DataFrame, tags: Ints, image: Ints, tag: Ints) -> In
         .head(_TITLES_READ)
     )
     read = read.with_columns(text=vertices["id"].gather(read["tag"]))
-    title, text = (run_together(pl.col(column)) for column in ("title", "text"))
+    title, text = (name_key(pl.col(column)) for column in ("title", "text"))
     return read.filter(title.str.contains(text, literal=True))["tag"].to_numpy()

@@ -1,4 +1,4 @@
-"""The one spelling of a tag, and the way to put a place's name in a sentence."""
+"""The one spelling of a tag, and how names are compared and put in a sentence."""
 
 import re
 
@@ -7,7 +7,8 @@ import polars as pl
 # Joiners and the tag characters of flags are invisible too, but they spell emoji and Persian.
 _INVISIBLE = r"[[\p{Cc}\p{Cf}]&&[^\s\u200c\u200d\U000e0020-\U000e007f]]"
 _EDGE = r"[\p{P}\s]+"
-_RELATIVE = re.compile(r"near |[\d.,]+ k?m [NESW]{1,2} of ")
+BY_DISTANCE = r"^[\d.]+ k?m [NESW]{1,3} of "  # how a name such as "2 km N of Arezzo" begins
+_RELATIVE = re.compile(f"near |{BY_DISTANCE}")
 
 
 def clean_tag(text: pl.Expr) -> pl.Expr:
@@ -28,6 +29,22 @@ def _clean(tags: pl.Series) -> pl.Series:
     if cleaned.equals(distinct):
         return tags.cast(pl.String)
     return tags.replace_strict(distinct, cleaned, default=None, return_dtype=pl.String)
+
+
+def unaccented(text: pl.Expr) -> pl.Expr:
+    """In lower case and without the accents of Latin, Greek and Cyrillic letters."""
+    plain = text.str.to_lowercase().str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "")
+    return plain.str.replace_many(["ß", "ς"], ["ss", "σ"]).str.normalize("NFC")
+
+
+def name_key(text: pl.Expr) -> pl.Expr:
+    """One key for every way to write a name: `brooksfalls` for "Brooks Falls"."""
+    return unaccented(text).str.replace_all(r"[\s\p{P}]+", "")
+
+
+def any_of(words: str) -> str:
+    """A regular expression for any of the patterns that white space parts in `words`."""
+    return f"(?:{'|'.join(words.split())})"
 
 
 def at_place(name: str, preposition: str = "at") -> str:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graph.sphere import EARTH_RADIUS
-from loaders.derived.towns import towns
+from graph.towns import towns
 from ranking.lists.answers import Result
 
 SIZE, MARGIN, TILE = 400, 28, 256  # pixels

@@ -1,12 +1,17 @@
 """Answers as a page of pictures, with their reasons and a map."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from zlib import crc32
 
+import polars as pl
+
+from graph.descriptive import worded_tags
 from graph.home import Home
 from graph.model import Kind
+from graph.text import at_place
 from hyperlens.pages.chart import chart
 from hyperlens.pages.render import data_url, render
 from loaders.photos.flickr_names import photo_page
@@ -15,6 +20,7 @@ from ranking.data.query import Task
 from ranking.lists.answers import Answer, Result
 
 HUES = 6  # of the cards that have no picture
+MAIN_TAGS = 3  # on such a card
 HEADINGS = {
     Task.IMAGES: "Photos",
     Task.SEARCH: "Photos",
@@ -28,9 +34,12 @@ HEADINGS = {
 
 def gallery(answers: Iterable[Answer], home: Home) -> str:
     """One HTML file. Local pictures are embedded as thumbnails, and their paths stay out of it."""
+    answers = list(answers)
     return render(
         "gallery.html",
-        answers=list(answers),
+        answers=answers,
+        main_tags=_MainTags(answers),
+        at_place=at_place,
         heading=_heading,
         chart=chart,
         picture=_Pictures(home),
@@ -62,6 +71,29 @@ def _link(result: Result) -> str | None:
 def _address(result: Result) -> str | None:
     """The image's `url`, if it is a web address and so safe to follow."""
     return result.url if result.url and re.match(r"https?://\S", result.url, re.I) else None
+
+
+class _MainTags:
+    """A few tags for each card. Those that few other cards have tell it apart, and come first."""
+
+    def __init__(self, answers: list[Answer]) -> None:
+        lists = (
+            each for a in answers for each in (a.results, a.own, *(g.results for g in a.groups))
+        )
+        tagged = {result.id: result.tags for results in lists for result in results}
+        cards = Counter(tag for tags in tagged.values() for tag in tags)
+        tags = pl.Series(list(cards), dtype=pl.String)
+        self._is_common = {
+            tag: 2 * cards[tag] > len(tagged) for tag in tags.filter(worded_tags(tags))
+        }
+        self._cards = cards
+
+    def __call__(self, result: Result) -> list[str]:
+        title = (result.title or "").lower().replace(" ", "")
+        worded = (tag for tag in result.tags if tag in self._is_common)
+        return sorted(
+            worded, key=lambda tag: (self._is_common[tag], tag not in title, -self._cards[tag])
+        )[:MAIN_TAGS]
 
 
 @dataclass(frozen=True)

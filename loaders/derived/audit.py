@@ -9,6 +9,7 @@ import polars as pl
 from graph.model import Kind, Relation
 from graph.snapshot import Snapshot
 from graph.sphere import metres, unit_vectors
+from graph.text import name_key
 from loaders import edits
 from loaders.derived.grid import Array
 from loaders.derived.locations import (
@@ -21,14 +22,15 @@ from loaders.derived.locations import (
     relocate,
     shown_points,
 )
-from loaders.derived.names import name_geoclusters
+from loaders.derived.names import BY_PEOPLE, name_geoclusters
 from loaders.edits import Ints, Mask, owners_of
 
 
 def with_shown_places(snapshot: Snapshot, unshown_tags: pl.Series) -> Snapshot:
     """`snapshot` itself if its geoclusters come from shown images alone, and else a corrected one.
 
-    No image changes its cluster, so this is much quicker than a load.
+    No image changes its cluster, so this is much quicker than a load. One name may rest on
+    another, so all are derived anew if any may be out of date.
     """
     clustered, named = placement(snapshot, CLUSTERED), placement(snapshot, NAMED)
     places = np.where(named >= 0, named, clustered)
@@ -36,15 +38,13 @@ def with_shown_places(snapshot: Snapshot, unshown_tags: pl.Series) -> Snapshot:
         return snapshot
     points = shown_points(snapshot)
     bereft = bereft_clusters(snapshot, clustered, points)
-    misnamed = _named_after(snapshot, clustered, unshown_tags)
-    changed = len(bereft) or len(misnamed) or len(off_centre(snapshot, places, points))
-    if not changed and not _has_absent_owners(snapshot, places):
-        return snapshot
-    places[(named < 0) & np.isnan(points[:, 0])] = -1
-    no_names = snapshot.vertices.select("name").clear(len(misnamed))
-    snapshot = edits.set_properties(snapshot, misnamed, no_names)
-    snapshot = relocate(snapshot, places, points, named >= 0, bereft)
-    return name_geoclusters(snapshot, only_unnamed=True)
+    is_off = len(bereft) or len(off_centre(snapshot, places, points))
+    if is_off or _has_absent_owners(snapshot, places):
+        places[(named < 0) & np.isnan(points[:, 0])] = -1
+        return name_geoclusters(relocate(snapshot, places, points, named >= 0, bereft))
+    if _has_outdated_names(snapshot, clustered, unshown_tags):
+        return name_geoclusters(snapshot)
+    return snapshot
 
 
 def bereft_clusters(snapshot: Snapshot, clustered: Ints, points: Array) -> Ints:
@@ -88,11 +88,17 @@ def empty_places(snapshot: Snapshot) -> Mask:
     return empty
 
 
-def _named_after(snapshot: Snapshot, clustered: Ints, tags: pl.Series) -> Ints:
-    """The clusters that are called after one of these tags, as in `Zwinger, Dresden`."""
-    rows = np.unique(clustered[clustered >= 0]) if len(tags) else np.empty(0, np.int64)
-    words = snapshot.vertices["name"][rows].str.split(", ").list.first()
-    return np.compress(words.is_in(tags.str.to_titlecase().implode()).fill_null(False), rows)
+def _has_outdated_names(snapshot: Snapshot, clustered: Ints, tags: pl.Series) -> bool:
+    """Whether a cluster is called after one of these tags, or was named by the first release."""
+    clusters = snapshot.vertices.select("name", "description")
+    clusters = clusters.filter(edits.mask(snapshot, clustered[clustered >= 0])).drop_nulls("name")
+    if clusters["description"].has_nulls():
+        return True
+    if tags.is_empty():
+        return False
+    own = clusters.filter(description=BY_PEOPLE)["name"].str.split(", ").list.first()
+    names, unshown = (pl.select(name_key(pl.lit(texts))).to_series() for texts in (own, tags))
+    return names.is_in(unshown.implode()).any()
 
 
 def _has_absent_owners(snapshot: Snapshot, places: Ints) -> bool:

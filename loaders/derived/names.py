@@ -1,6 +1,7 @@
-"""Names each geocluster after its most distinctive tag and its town."""
+"""Names each geocluster: as its photographers do, or else by the closest thing that has a name."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -8,117 +9,116 @@ import polars as pl
 from graph.model import Kind
 from graph.snapshot import Snapshot
 from graph.sphere import metres, unit_vectors
+from graph.towns import EXTENT, towns
 from loaders import edits
-from loaders.derived.locations import CLUSTERED, hidden, placement, unused
-from loaders.derived.towns import towns
-from loaders.edits import Ints
+from loaders.derived.locations import CLUSTERED, placement, unused
 
-_FARTHEST_TOWN = 60_000  # metres
-_IN_TOWN = 300
-_TAGS_TRIED = 4
-_LEAST_SHARE = 1 / 12  # of a tag's uses, counting a person once in each place
-_LEAST_SCORE = 0.5  # that share times the people: one of a tag's two uses, or two of its eight
-_LEAST_ODDS = 3  # that a use of the tag is in this place, over those for any tag
-_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
-_WORD = r"^\p{L}[\p{L}\p{M} '-]{1,29}$"  # leaves out dates, camera models and machine tags
+# A cluster's `description` says what its name rests on. The first release wrote none.
+BY_PEOPLE, BY_POSITION = "Named by its photographers", "Named by its position"
+
+_TOWNS_TRIED, _CITY = 6, 50_000  # of the nearest towns, and as many of those with so many people
+_IN_CENTRE, _NEAR, _NEAR_IN_THE_WILD, _FARTHEST = 700, 1_000, 5_000, 500_000  # metres
+_CENTRAL = "central "  # what is called "2 km N of Dresden" would seem to lie outside it
+_COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
 
 
-def name_geoclusters(snapshot: Snapshot, only_unnamed: bool = False) -> Snapshot:
+def name_geoclusters(snapshot: Snapshot) -> Snapshot:
     """Give clustered places distinct names. A place that was given outright is called by its id."""
     places = placement(snapshot, CLUSTERED)
     rows, sizes = np.unique(places[places >= 0], return_counts=True)
     rows = rows[np.argsort(-sizes, kind="stable")]  # larger places choose first
-    if only_unnamed:
-        rows = rows[snapshot.vertices["name"].is_null().to_numpy()[rows]]
     every = snapshot.vertices.with_row_index()[edits.span(snapshot, Kind.PLACE)]
     others = every.filter(~edits.mask(snapshot, rows)[every["index"].to_numpy()])
-    names = others.select(pl.coalesce("name", "id"))
-    snapshot = edits.set_properties(snapshot, others["index"], names)
+    given = others.select(pl.coalesce("name", "id"))
+    snapshot = edits.set_properties(snapshot, others["index"], given)
     if not len(rows):
         return snapshot
-    clusters, tags, taken = (
-        snapshot.vertices[rows],
-        _best_tags(snapshot, places),
-        Counter(names["name"]),
-    )
-    chosen = [
-        _choose(tags.get(row, []), town, whereabouts, taken)
-        for row, (town, whereabouts) in zip(rows.tolist(), _towns(clusters), strict=True)
+    from loaders.derived.landmarks import landmarks  # a query starts sooner without it
+
+    clusters = snapshot.vertices.select("id", "lat", "lon")[rows]
+    clusters = clusters.with_columns(*_towns(clusters), place=pl.Series(rows, dtype=pl.UInt32))
+    called = landmarks(snapshot, places, clusters)
+    own = [
+        _with_town(called[place], town) if place in called else None
+        for place, town in clusters.select("place", "town").iter_rows()
     ]
-    return edits.set_properties(snapshot, rows, pl.DataFrame({"name": chosen}))
+    clusters = clusters.with_columns(name=pl.Series(own, dtype=pl.String))
+    taken = Counter(given["name"])
+    chosen = [
+        unused(next((name for name in names if name not in taken), names[-1]), " no. ", taken)
+        for names in _choices(clusters)
+    ]
+    grounds = [BY_PEOPLE if name else BY_POSITION for name in own]
+    named = pl.DataFrame({"name": chosen, "description": grounds})
+    return edits.set_properties(snapshot, rows, named)
 
 
-def _choose(tags: list[str], town: str, whereabouts: str, taken: Counter[str]) -> str:
-    """`Zwinger, Dresden` if a tag is distinctive enough, else `3.2 km SW of Dresden`."""
-    names = [f"{tag}, {town}" if town else tag for tag in tags if tag != town.title()]
-    return unused(next((name for name in names if name not in taken), whereabouts), " ", taken)
+def _with_town(name: str, town: str | None) -> str:
+    return name if not town or f" {town.lower()} " in f" {name.lower()} " else f"{name}, {town}"
 
 
-def _best_tags(snapshot: Snapshot, places: Ints) -> dict[int, list[str]]:
-    """For each place, the tags that many people use there and few elsewhere, best first."""
-    image, user, tag = edits.taggings(snapshot)
-    is_shown = ~hidden(snapshot)
-    is_word = np.zeros_like(is_shown)
-    tags = edits.span(snapshot, Kind.TAG)
-    is_word[tags] = snapshot.vertices["id"][tags].str.contains(_WORD).to_numpy()
-    counted = ((places >= 0) & is_shown)[image] & (is_word & is_shown)[tag]
-    if not counted.any():
-        return {}
-    uses = _uses(places[image[counted]], tag[counted], user[counted])
-    share = uses["people"] / np.bincount(uses["tag"], uses["people"])[uses["tag"].to_numpy()]
-    # A large place has a large share of any tag, such as its country's name.
-    usual = np.bincount(uses["place"], uses["people"])[uses["place"].to_numpy()]
-    usual /= uses["people"].sum()
-    stands_out = share * (1 - usual) >= _LEAST_ODDS * (1 - share) * usual
-    best = (
-        uses.with_columns(score=uses["people"] * share)
-        .filter(stands_out, share >= _LEAST_SHARE, pl.col("score") >= _LEAST_SCORE)
-        .sort("score", "images", "tag", descending=[True, True, False])
-        .group_by("place", maintain_order=True)
-        .head(_TAGS_TRIED)
-    )
-    words = best.select("place", word=snapshot.vertices["id"][best["tag"]].str.to_titlecase())
-    return dict(words.group_by("place").agg("word").iter_rows())
+def _towns(clusters: pl.DataFrame) -> pl.DataFrame:
+    """The `town` that each cluster lies in, if any, with its `keys`, and the `closest` town."""
+    known = towns()
+    cities = (known["population"] >= _CITY).arg_true().to_numpy()
+    to_towns, near_towns = _nearest(known, clusters, _TOWNS_TRIED)
+    to_cities, near_cities = _nearest(known.select("lat", "lon")[cities], clusters, _TOWNS_TRIED)
+    distance, near = np.hstack([to_towns, to_cities]), np.hstack([near_towns, cities[near_cities]])
+    extent = known.select(EXTENT).to_series().to_numpy()[near]
+    # A city reaches farther than the villages and districts around it.
+    pull = np.maximum(known["population"].to_numpy()[near], 1000) ** 0.5 / (distance + 500)
+    best = np.arange(len(near)), (pull * (distance <= extent)).argmax(axis=1)
+    town: pl.DataFrame = known[near[best]].select(town="name", keys="keys")
+    town = town.select(pl.when(pl.Series((distance <= extent)[best])).then(pl.all()))
+    return town.with_columns(closest=pl.Series(near[:, 0]))
 
 
-def _uses(place: Ints, tag: Ints, user: Ints) -> pl.DataFrame:
-    """How many `people` gave how many `images` each `tag` in each `place`."""
-    columns = (place, tag, user)
-    lows, sizes = [c.min() for c in columns], [int(np.ptp(c)) + 1 for c in columns]
-    keys = np.sort(((place - lows[0]) * sizes[1] + (tag - lows[1])) * sizes[2] + (user - lows[2]))
-    pairs = keys // sizes[2]
-    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
-    return pl.DataFrame(
-        {
-            "place": pairs[starts] // sizes[1] + lows[0],
-            "tag": pairs[starts] % sizes[1] + lows[1],
-            "people": np.add.reduceat(np.diff(keys, prepend=-1) > 0, starts, dtype=np.int32),
-            "images": np.diff(starts, append=len(keys)),
-        }
-    )
-
-
-def _towns(clusters: pl.DataFrame) -> list[tuple[str, str]]:
-    """The town of each place, if any, and in words where the place lies."""
+def _nearest(sites: pl.DataFrame, to: pl.DataFrame, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distances and rows of the `k` nearest `sites` to each point."""
     from scipy.spatial import KDTree
 
-    known = towns()
-    sites, centres = (unit_vectors(f["lat"], f["lon"]) for f in (known, clusters))
-    _, near = KDTree(sites, balanced_tree=False, compact_nodes=False).query(centres, k=12)
-    distance = metres(sites[near], centres[:, None])
-    # A city reaches farther than the villages and districts around it.
-    reach = np.maximum(known["population"].to_numpy()[near], 1000) ** 0.5
-    cost = np.where(distance < _FARTHEST_TOWN, (distance + 500) / reach, np.inf)
-    best = np.arange(len(near)), cost.argmin(axis=1)
-    town = known[near[best]]
-    east = ((clusters["lon"] - town["lon"] + 180) % 360 - 180) * town["lat"].radians().cos()
-    bearing = np.arctan2(east.to_numpy(), (clusters["lat"] - town["lat"]).to_numpy())
-    point = np.rint(bearing * 4 / np.pi).astype(int)
-    return [
-        (name, f"{far / 1000:.1f} km {_COMPASS[way]} of {name}" if far > _IN_TOWN else name)
-        if far < _FARTHEST_TOWN
-        else ("", id_)
-        for name, far, way, id_ in zip(
-            town["name"], distance[best], point, clusters["id"], strict=True
-        )
-    ]
+    points, centres = (unit_vectors(f["lat"], f["lon"]) for f in (sites, to))
+    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+    _, near = tree.query(centres, k=np.arange(k) + 1)
+    return metres(points[near], centres[:, None]), near
+
+
+def _choices(clusters: pl.DataFrame) -> Iterator[list[str]]:
+    """For each cluster the names that fit it, from the plainest to the most exact."""
+    centre = pl.when(pl.col("population") >= _CITY).then(pl.lit(_CENTRAL)).otherwise(pl.lit(""))
+    settlements = towns()[clusters["closest"].unique().sort()]
+    settlements = settlements.select("lat", "lon", name=centre + pl.col("name"))
+    sights = clusters.select("lat", "lon", "name").drop_nulls("name")
+    anchors = pl.concat([settlements, sights])
+    distance, near = (found[:, 0] for found in _nearest(anchors, clusters, 1))
+    anchor = anchors[near]
+    east = ((clusters["lon"] - anchor["lon"] + 180) % 360 - 180) * anchor["lat"].radians().cos()
+    turns = np.arctan2(east.to_numpy(), (clusters["lat"] - anchor["lat"]).to_numpy()) / (2 * np.pi)
+    compass = _COMPASS.split()
+    for (id_, own, town), name, is_town, far, turn in zip(
+        clusters.select("id", "name", "town").iter_rows(),
+        anchor["name"],
+        near < settlements.height,
+        distance.tolist(),
+        turns.tolist(),
+        strict=True,
+    ):
+        if own or far > _FARTHEST:
+            yield [own or id_]
+            continue
+        name = _with_town(name if town else name.removeprefix(_CENTRAL), town if is_town else None)
+        rough, exact = compass[2 * round(8 * turn) % 16], compass[round(16 * turn) % 16]
+        yield [
+            *[name.removeprefix(_CENTRAL)] * bool(is_town and far <= _IN_CENTRE),
+            *[f"near {name}"] * (far <= (_NEAR if town else _NEAR_IN_THE_WILD)),
+            f"{_length(far, 0)} {rough} of {name}",
+            f"{_length(far, 0)} {exact} of {name}",
+            f"{_length(far, 1)} {exact} of {name}",
+        ]
+
+
+def _length(far: float, digits: int) -> str:
+    """Such as "400 m", "3.2 km" or "48 km", or so many `digits` more exact."""
+    if far < 950:
+        return f"{max(round(far, digits - 2), 10):.0f} m"
+    return f"{round(far / 1000, digits + (far < 10_000)):g} km"

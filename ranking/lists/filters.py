@@ -20,6 +20,7 @@ from ranking.data.vectors import SparseVector
 from ranking.lists.questions import find, number_of
 
 _OF_IMAGES = ("with_tag", "since", "until", "license", "owner", "exclude_owner")
+_FEW_CENTRES = 8
 
 
 @dataclass(frozen=True)
@@ -115,8 +116,14 @@ def nearby(state: State, kind: Kind, query: Query, km: float) -> Mask:
     if kind not in (Kind.IMAGE, Kind.PLACE):
         raise InputError(f"`within=` filters images and places, not {kind}s.")
     positions = state.vertices(kind).positions
-    close = [metres(positions, centre) <= km * 1000 for centre in centres(state, query)]
-    return np.asarray(np.any(close, axis=0))
+    points = centres(state, query)
+    if len(points) <= _FEW_CENTRES:
+        return np.asarray(np.any([metres(positions, p) <= km * 1000 for p in points], axis=0))
+    from scipy.spatial import KDTree  # slow to import, and needed only for a town or a region
+
+    known = np.flatnonzero(~np.isnan(positions[:, 0]))
+    _, nearest = KDTree(points).query(positions[known])
+    return mask_of(len(positions), known[metres(positions[known], points[nearest]) <= km * 1000])
 
 
 def seen(task: Task, query: Query, history: History) -> list[Ints]:

@@ -14,6 +14,7 @@ from graph.text import clean_tag
 from ranking.data.query import Query, Task
 from ranking.data.state import State
 from ranking.data.vertices import Vertices
+from ranking.lists.places import places_called
 
 MAX_WORDS_LENGTH = 2000
 FAR = 100  # km from a point, past which its numbers may be a mistake
@@ -33,7 +34,7 @@ ASKED_WITH = {
 @dataclass(frozen=True)
 class Question:
     user: tuple[str, ...] = ()
-    place: tuple[str, ...] = ()  # ids or names
+    place: tuple[str, ...] = ()  # ids, names, towns or regions
     near: tuple[str, ...] = ()  # "LAT,LON"
     image: tuple[str, ...] = ()
     tag: tuple[str, ...] = ()
@@ -54,9 +55,9 @@ def resolve(state: State, task: Task, question: Question, lenient: bool = False)
         Kind.TAG: question.tag,
         Kind.PLACE: question.place,
     }
-    found = {kind: {text: number_of(state, kind, text) for text in named[kind]} for kind in named}
-    vertices = {kind: {n for n in found[kind].values() if n is not None} for kind in named}
-    unknown = [(kind, text) for kind in named for text, n in found[kind].items() if n is None]
+    found = {kind: {text: numbers_of(state, kind, text) for text in named[kind]} for kind in named}
+    vertices = {kind: set().union(*found[kind].values()) for kind in named}
+    unknown = [(kind, text) for kind in named for text, some in found[kind].items() if not some]
     if task is Task.TAGS and any(vertices.values()):
         unknown = []  # a new photo or a new user is just when tags are wanted
     if unknown and not lenient:
@@ -78,28 +79,40 @@ def resolve(state: State, task: Task, question: Question, lenient: bool = False)
     )
 
 
-def _session(question: Question, numbers: dict[str, int | None]) -> tuple[int, ...]:
+def _session(question: Question, numbers: dict[str, list[int]]) -> tuple[int, ...]:
     """The known images in the order given. One that is given twice counts where it comes last."""
-    latest_first = dict.fromkeys(numbers[id] for id in reversed(question.image))
-    return tuple(number for number in reversed(latest_first) if number is not None)
+    latest_first = dict.fromkeys(n for id in reversed(question.image) for n in numbers[id])
+    return tuple(reversed(latest_first))
 
 
 def find(state: State, kind: Kind, text: str) -> int:
     """The number of the vertex that `text` names, or an error that offers the nearest."""
-    if (number := number_of(state, kind, text)) is None:
+    return find_all(state, kind, text)[0]
+
+
+def find_all(state: State, kind: Kind, text: str) -> list[int]:
+    """Like `find`, for a place's name too, which may mean several geoclusters."""
+    if not (numbers := numbers_of(state, kind, text)):
         raise _unknown(state.vertices(kind), text)
-    return number
+    return numbers
+
+
+def numbers_of(state: State, kind: Kind, text: str) -> list[int]:
+    """The numbers of the vertices that `text` means."""
+    if kind is Kind.PLACE:
+        return places_called(state, text)
+    number = number_of(state, kind, text)
+    return [] if number is None else [number]
 
 
 def number_of(state: State, kind: Kind, text: str) -> int | None:
-    """The number of the vertex that `text` names, if there is one."""
+    """The number of the vertex with this id, or of the tag that is spelled so, if there is one."""
     vertices = state.vertices(kind)
     if kind is Kind.TAG:
         is_clean = vertices.number(text) is not None
         spelling = text if is_clean else pl.select(clean_tag(pl.lit(text))).item()
         return vertices.find(vertices.main_spelling(spelling))
-    number = vertices.find(text)
-    return _place_named(vertices, text) if number is None and kind is Kind.PLACE else number
+    return vertices.find(text)
 
 
 def _check_parts(task: Task, question: Question) -> None:
@@ -132,28 +145,15 @@ def _nearest_place(state: State, point: tuple[float, float]) -> tuple[int, float
     return int(np.nanargmin(distances)), float(np.nanmin(distances)) / 1000
 
 
-def _place_named(places: Vertices, text: str) -> int | None:
-    """The one place with this name, or else the one whose name holds these words."""
-    names = pl.col("name").str.normalize("NFKC").str.to_lowercase()
-    wanted = pl.Series([text.strip()]).str.normalize("NFKC").str.to_lowercase()
-    as_words = rf"(^|\W){wanted.str.escape_regex().item()}($|\W)"
-    for matches in (names == wanted.item(), names.str.contains(as_words)):
-        found = np.flatnonzero(places.column(matches.fill_null(False)) & places.visible).tolist()
-        if len(found) == 1:
-            return int(found[0])
-        if found:
-            offers = _offers(places, found)
-            raise InputError(f"{len(found)} places are called '{text}'. Choose by id: {offers}.")
-    return None
-
-
 def _unknown(vertices: Vertices, text: str) -> InputError:
     kind, shown = vertices.kind, np.flatnonzero(vertices.visible)
     if not len(shown):
         return InputError(f"No {kind} '{text}': the collection has no {kind}s.")
     likeness = np.zeros(len(vertices))
     for column in ("id", "name"):
-        choices = vertices.column(pl.col(column).fill_null("").str.to_lowercase())
+        known = pl.col(column).fill_null("").str.to_lowercase()
+        # A place is asked for without its town, as "Zwinger" for "Zwinger, Dresden".
+        choices = vertices.column(known.str.replace(", .*", "") if kind is Kind.PLACE else known)
         ratios = process.cdist([text.lower()[:200]], choices.tolist(), scorer=fuzz.ratio)[0]
         likeness = np.maximum(likeness, ratios)
     nearest = shown[np.argsort(-likeness[shown], kind="stable")[:3]].tolist()

@@ -85,16 +85,6 @@ def test_a_place_given_outright_wins_over_the_position():
     assert (home["name"], home["lat"]) == ("Home", 5)
 
 
-def test_names_come_from_tags_and_towns_and_differ():
-    snapshot = loaded(
-        images="image,owner,lat,lon,tags,hidden / 1,a,51.053,13.734,dresden;zwinger;2019, / "
-        "2,b,51.053,13.734,dresden;zwinger, / 3,c,51.06,13.74,secret,1 / 4,d,0,-30,, / "
-        "5,d,51.06,13.74,,"
-    )
-    names = [place["name"] for place in vertices(snapshot, "geocluster").values()]
-    assert names == ["0.000N30.000W", "Zwinger, Dresden", "1.0 km N of Dresden"]
-
-
 def merged(*tags, **options):
     """The merges among tags, each given as (tag, uses, another tag on its images)."""
     rows = [f"{t}{i},{x}" for t, uses, other in tags for i in range(uses) for x in (t, other) if x]
@@ -105,7 +95,9 @@ def merged(*tags, **options):
 SAME = "sunsets/sunset acropolsi/acropolis landscpe/landscape flower/flowers hip-hop/hiphop"
 DIFFERENT = (
     "cat/car 2019/2018 canon5d/canon6d austria/australia desert/dessert winner/winter blue/blues "
-    "new/news america/american painting/printing princes/princess 1-2/12 glas/glass"
+    "new/news america/american painting/printing princes/princess 1-2/12 glas/glass "
+    "lookingssw/lookingsw facingnne/facingne nnwslope/nwslope louisxiv/louisxvi "
+    "blackboar/blackbear boar/bear"
 )
 
 

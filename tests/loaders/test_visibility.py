@@ -104,11 +104,13 @@ def test_a_named_place_loses_its_centre_with_its_only_position(way):
     assert changed.unfinished or places(settled(changed)) == places(public(changed))
 
 
-def test_a_name_goes_with_its_tag_even_if_the_centre_stays():
-    snapshot = loaded(images=FIRST + " / a,sue,51.0531,13.7342,, / far,al,40,20,sea;x;y;zz,")
-    assert "Hideout" in str(places(snapshot))
-    for way in IMAGE_GOES.values():
-        assert "Hideout" not in str(places(public(way(snapshot))))
+@pytest.mark.parametrize("way", IMAGE_GOES)
+def test_a_name_goes_with_a_photographer_even_if_the_centre_stays(way):
+    """So does the name of the place next to it."""
+    rows = " / a,al,51.0531,13.7342,hideout, / next,al,51.0531,13.7262,,"
+    snapshot = loaded(images=FIRST + rows + " / far,al,40,20,sea;sun;sand;sunset,")
+    assert str(places(snapshot)).count("Hideout") == 2
+    assert "Hideout" not in str(places(public(IMAGE_GOES[way](snapshot))))
 
 
 def test_an_id_stays_while_a_shown_image_accounts_for_it(founded):
