@@ -4,11 +4,13 @@ import re
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from graph.descriptive import is_descriptive
 from graph.model import Kind
 from graph.snapshot import Snapshot
-from graph.sphere import metres, unit_vectors
+from graph.sphere import EARTH_RADIUS, unit_vectors
 from graph.text import name_key
 from graph.towns import countries, is_town
 from loaders import edits
@@ -19,7 +21,7 @@ from loaders.edits import Ints
 
 _WORDS = r"^\p{L}[\p{L}\p{M} '.’-]{1,39}$"
 _TRIED = 6  # names for each place
-_AROUND, _AROUND_IN_THE_WILD = 1_000, 20_000  # metres from which a landmark is photographed
+_AROUND, _IN_THE_WILD = 1_000, 20_000  # metres from which a landmark is photographed
 _LEAST_ODDS = 3  # that a use of the name is in this place, over those for any word
 _LANDMARK_BONUS = 3
 
@@ -30,10 +32,11 @@ def landmarks(snapshot: Snapshot, places: Ints, clusters: pl.DataFrame) -> dict[
     `places` has each image's cluster, and `clusters` the `place`, `lat` and `lon` of each, with
     the `town` that it lies in and that town's `keys`.
     """
-    photos = _photos(snapshot, places)
-    if photos.is_empty():
+    image, user, tag = edits.taggings(snapshot)
+    photos = _photos(snapshot, places, image, user)
+    sizes = photos.group_by("place").agg(photographers=pl.col("person").n_unique())
+    if not (sizes["photographers"] > 1).any():
         return {}
-    image, _, tag = edits.taggings(snapshot)
     is_read = edits.mask(snapshot, photos["image"])[image] & ~hidden(snapshot)[tag]
     tags = snapshot.vertices.select(text="id").with_row_index("tag")[edits.span(snapshot, Kind.TAG)]
     tags = tags.with_columns(key=name_key(pl.col("text")))
@@ -42,7 +45,6 @@ def landmarks(snapshot: Snapshot, places: Ints, clusters: pl.DataFrame) -> dict[
     if mentions.is_empty():
         return {}
     found = _at_home(snapshot, mentions, clusters).with_columns(key=pl.lit(keys).gather("word"))
-    sizes = photos.group_by("place").agg(photographers=pl.col("person").n_unique())
     best = _plausible(found.join(sizes, "place").join(clusters, "place"))
     return _chosen(as_written(best, photos, tags, taggings))
 
@@ -63,19 +65,17 @@ def _chosen(names: pl.DataFrame) -> dict[int, str]:
     return chosen
 
 
-def _photos(snapshot: Snapshot, places: Ints) -> pl.DataFrame:
-    """The `image`, `place`, `person` and `title` of each shown photo in a place of several people.
+def _photos(snapshot: Snapshot, places: Ints, image: Ints, user: Ints) -> pl.DataFrame:
+    """The `image`, `place`, `person` and `title` of each shown photo in a cluster.
 
-    Its photographer is its owner, or for want of one whoever tagged it.
+    Its photographer is its owner, or for want of one a `user` who tagged the `image`.
     """
-    image, user, _ = edits.taggings(snapshot)
     person = edits.owners_of(snapshot, np.ones(snapshot.hyperedges.height, bool))
     is_unowned = person[image] < 0
     np.maximum.at(person, image[is_unowned], user[is_unowned])
     rows = np.flatnonzero((places >= 0) & ~hidden(snapshot) & (person >= 0))
     photos = pl.DataFrame({"image": rows, "place": places[rows], "person": person[rows]})
-    photos = photos.cast(pl.UInt32).with_columns(snapshot.vertices["title"].gather(rows))
-    return photos.filter(pl.col("person").n_unique().over("place") > 1)
+    return photos.cast(pl.UInt32).with_columns(snapshot.vertices["title"].gather(rows))
 
 
 def _mentions(
@@ -112,37 +112,34 @@ def _at_home(snapshot: Snapshot, mentions: pl.DataFrame, clusters: pl.DataFrame)
     """
     word, person, place = (column.to_numpy() for column in mentions)
     voter = np.cumsum(np.diff(word, prepend=-1) | np.diff(person, prepend=-1) != 0)
-    uses = (
-        pl.DataFrame({"word": word, "place": place, "votes": 1 / np.bincount(voter)[voter]})
-        .group_by("word", "place")
-        .agg(pl.col("votes").sum().round(6), people=pl.len())
+    uses, people = (
+        csr_array((values, (word, place)))
+        for values in (1 / np.bincount(voter)[voter], np.ones(len(voter), np.int32))
     )
-    votes = pl.col("votes")
+    word, place, votes = uses.tocoo().row, uses.indices, uses.data
+    of_word, of_place = np.bincount(word, votes), np.bincount(place, votes)
     homes = (
-        uses.with_columns(
-            share=votes / votes.sum().over("word"), usual=votes.sum().over("place") / votes.sum()
-        )
+        pl.DataFrame({"word": word, "place": place, "votes": votes, "people": people.data})
         .filter(pl.col("people") > 1)
-        .sort("votes", "place")
+        .sort(pl.col("votes").round(6), "place")
         .unique("word", keep="last")
     )
-    centres = np.zeros((snapshot.vertices.height, 3))
+    centres, home_of = np.zeros((snapshot.vertices.height, 3)), np.zeros((len(of_word), 3))
     centres[clusters["place"]] = unit_vectors(clusters["lat"], clusters["lon"])
-    uses = uses.join(homes.select("word", home="place"), "word")
-    away = pl.lit(pl.Series(metres(centres[uses["place"]], centres[uses["home"]])))
-    around = max(_AROUND, 2 * snapshot.settings.place_size)
-    shares = (
-        uses.with_columns(away=away)
-        .group_by("word")
-        .agg(
-            (votes.filter(pl.col("away") <= limit).sum() / votes.sum()).round(6).alias(name)
-            for name, limit in {
-                "close": around,
-                "in_area": max(around, _AROUND_IN_THE_WILD),
-            }.items()
-        )
+    words = homes["word"].to_numpy()
+    home_of[words] = centres[homes["place"]]
+    cosines = np.einsum("ij,ij->i", centres.take(place, 0), home_of.take(word, 0))
+
+    def within(distance: float) -> NDArray[np.float64]:
+        angle = max(distance, 2 * snapshot.settings.place_size) / EARTH_RADIUS
+        is_within = cosines >= np.cos(min(angle, np.pi))
+        return np.asarray(np.bincount(word, votes * is_within)[words])
+
+    shares = {"share": homes["votes"], "close": within(_AROUND), "in_area": within(_IN_THE_WILD)}
+    return homes.cast({"place": pl.UInt32}).with_columns(
+        *(pl.Series(name, part / of_word[words]).round(6) for name, part in shares.items()),
+        usual=of_place[homes["place"]] / of_place.sum(),
     )
-    return homes.join(shares, "word").cast({"place": pl.UInt32})
 
 
 def _plausible(found: pl.DataFrame) -> pl.DataFrame:
@@ -154,14 +151,14 @@ def _plausible(found: pl.DataFrame) -> pl.DataFrame:
     agreement = people / pl.col("photographers")
     is_sure = (
         pl.when(is_landmark)
-        .then((local >= 1 / 3) & (agreement >= 0.04))
+        .then((local >= 0.33) & (agreement >= 0.04))
         .otherwise((local >= 0.6) & (agreement >= 0.1) & ((people >= 4) | (agreement >= 0.6)))
     )
     return (
         found.filter(
             is_sure,
             # A large place has a large share of any word, such as its region's name.
-            share * (1 - usual) >= _LEAST_ODDS * (1 - share) * usual - 1e-9,
+            share * (1 - usual) >= _LEAST_ODDS * (1 - share) * usual - 1e-6,
             ~is_town(key).fill_null(False),
             key.str.len_bytes() > 2,  # an abbreviation
             ~key.is_in(countries().implode()),

@@ -1,7 +1,7 @@
 """Names each geocluster: as its photographers do, or else by the closest thing that has a name."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
@@ -44,13 +44,18 @@ def name_geoclusters(snapshot: Snapshot) -> Snapshot:
     ]
     clusters = clusters.with_columns(name=pl.Series(own, dtype=pl.String))
     taken = Counter(given["name"])
-    chosen = [
-        unused(next((name for name in names if name not in taken), names[-1]), " no. ", taken)
-        for names in _choices(clusters)
-    ]
+    chosen = [_first_free(names, taken) for names in _choices(clusters)]
     grounds = [BY_PEOPLE if name else BY_POSITION for name in own]
     named = pl.DataFrame({"name": chosen, "description": grounds})
     return edits.set_properties(snapshot, rows, named)
+
+
+def _first_free(names: Iterable[str], taken: Counter[str]) -> str:
+    """The first of the `names` that no place has yet, or else the last one with a number."""
+    for name in names:
+        if name not in taken:
+            break
+    return unused(name, " no. ", taken)
 
 
 def _with_town(name: str, town: str | None) -> str:
@@ -83,7 +88,7 @@ def _nearest(sites: pl.DataFrame, to: pl.DataFrame, k: int) -> tuple[np.ndarray,
     return metres(points[near], centres[:, None]), near
 
 
-def _choices(clusters: pl.DataFrame) -> Iterator[list[str]]:
+def _choices(clusters: pl.DataFrame) -> Iterator[Iterable[str]]:
     """For each cluster the names that fit it, from the plainest to the most exact."""
     centre = pl.when(pl.col("population") >= _CITY).then(pl.lit(_CENTRAL)).otherwise(pl.lit(""))
     settlements = towns()[clusters["closest"].unique().sort()]
@@ -94,7 +99,6 @@ def _choices(clusters: pl.DataFrame) -> Iterator[list[str]]:
     anchor = anchors[near]
     east = ((clusters["lon"] - anchor["lon"] + 180) % 360 - 180) * anchor["lat"].radians().cos()
     turns = np.arctan2(east.to_numpy(), (clusters["lat"] - anchor["lat"]).to_numpy()) / (2 * np.pi)
-    compass = _COMPASS.split()
     for (id_, own, town), name, is_town, far, turn in zip(
         clusters.select("id", "name", "town").iter_rows(),
         anchor["name"],
@@ -105,16 +109,24 @@ def _choices(clusters: pl.DataFrame) -> Iterator[list[str]]:
     ):
         if own or far > _FARTHEST:
             yield [own or id_]
-            continue
-        name = _with_town(name if town else name.removeprefix(_CENTRAL), town if is_town else None)
-        rough, exact = compass[2 * round(8 * turn) % 16], compass[round(16 * turn) % 16]
-        yield [
-            *[name.removeprefix(_CENTRAL)] * bool(is_town and far <= _IN_CENTRE),
-            *[f"near {name}"] * (far <= (_NEAR if town else _NEAR_IN_THE_WILD)),
-            f"{_length(far, 0)} {rough} of {name}",
-            f"{_length(far, 0)} {exact} of {name}",
-            f"{_length(far, 1)} {exact} of {name}",
-        ]
+        else:
+            yield _by_position(name, is_town, town, far, turn)
+
+
+def _by_position(
+    anchor: str, is_town: bool, town: str | None, far: float, turn: float
+) -> Iterator[str]:
+    """Names for a place in `town` that is `far` from `anchor`, at a bearing of so much `turn`."""
+    if is_town:
+        anchor = _with_town(anchor, town) if town else anchor.removeprefix(_CENTRAL)
+        if far <= _IN_CENTRE:
+            yield anchor.removeprefix(_CENTRAL)
+    if far <= (_NEAR if town else _NEAR_IN_THE_WILD):
+        yield f"near {anchor}"
+    compass = _COMPASS.split()
+    yield f"{_length(far, 0)} {compass[2 * round(8 * turn) % 16]} of {anchor}"
+    for digits in (0, 1):
+        yield f"{_length(far, digits)} {compass[round(16 * turn) % 16]} of {anchor}"
 
 
 def _length(far: float, digits: int) -> str:

@@ -99,6 +99,14 @@ def test_one_name_in_two_spellings_names_one_place():
     assert set(names(snapshot).values()) == {"Hauptbahnhof, Dresden", "near Hauptbahnhof, Dresden"}
 
 
+def test_a_subject_that_lone_photographers_also_find_elsewhere_is_no_name():
+    alone = [
+        photos(f"p{n}-", (FALLS[0] + n / 10, FALLS[1]), who, "moose")
+        for n, who in enumerate("defg", 1)
+    ]
+    assert "Moose" not in names(collection(photos("met", FALLS, "abc", "moose"), *alone))["met0"]
+
+
 def test_names_follow_forget(world):
     after = names(forget(world, users=[*"bcde"]).snapshot)
     assert not [name for name in after.values() if "Brooks" in name or "58." in name]
