@@ -94,6 +94,9 @@ class Explainer:
     ) -> Explanation:
         phrases: list[str] = []
         through: dict[str, list[str]] = {}
+        # What was asked for comes first, though it may add the same to every candidate.
+        steers = np.array([feature.steers for feature in self.features]) & np.isfinite(voices)
+        claims, voices = claims + steers.any(axis=1), voices + 1e6 * steers
         for i in np.argsort(-claims, kind="stable")[: np.count_nonzero(claims)].tolist():
             if phrases and (claims[i] < WORTH_SAYING or len(phrases) == SAID):
                 break
@@ -134,9 +137,9 @@ class Explainer:
         best = evidence.top(int(count)).indices
         if kind is Kind.TAG:
             best = self._worth_naming(best, said)
-            if not len(best) and not feature.steers:
-                return None
         names, alike = labels(state, kind, best), 0
+        if kind is Kind.TAG and not names and not feature.steers:
+            return None
         if names and feature.basis:
             names, alike = self._shared(feature.basis(self.context).indices, kind, term, names)
             if not alike:

@@ -17,6 +17,7 @@ EVERYWHERE, MANY_IMAGES = 0.4, 100  # a tag on this share of so many images tell
 _OPAQUE = re.compile(
     r"\d+(@N\d+)?|[0-9a-f-]{16,}|[\d.]+[NS][\d.]+[EW](-\d+)?|_?[A-Z]{1,4}[_ -]?\d{4,}(\.\w+)?"
 )
+_FRAGMENT = re.compile(r"[a-z]{1,2}")  # such as `st`, from a name that was typed as several tags
 _PLACE_SLOT = re.compile(r"(?:\b(at|in) )?\{names\}")
 
 
@@ -24,7 +25,7 @@ def label(state: State, kind: Kind, number: int) -> str | None:
     """What a reader knows a vertex by. An image's id will not do."""
     known = state.vertices(kind).properties(number)
     name: str = known["name"] or known["title"] or ("" if kind is Kind.IMAGE else known["id"])
-    if not name or (kind is not Kind.TAG and _OPAQUE.fullmatch(name)):
+    if not name or (_FRAGMENT if kind is Kind.TAG else _OPAQUE).fullmatch(name):
         return None
     return " ".join(name.split())
 

@@ -123,8 +123,8 @@ class Explainer:
         }
         if first_tag < len(others):
             strongest = others[first_tag:][np.argsort(-flows[first_tag:], kind="stable")]
-            named = self._worth_naming(Kind.TAG, strongest - tags.start)[:1].tolist()
-            names = self.request.state.vertices(Kind.TAG).ids(named)
+            named = self._worth_naming(Kind.TAG, strongest - tags.start)
+            names = list(labels(self.request.state, Kind.TAG, named).values())
             amounts[f"tagged {names[0]}" if names else "has related tags"] = flows[first_tag:].sum()
         for hub, cell in zip(*row(matrix.back, image), strict=True):
             last = int(matrix.factor.indices[matrix.factor.indptr[hub + 1] - 1])
