@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from zlib import crc32
 
 import polars as pl
@@ -74,26 +75,24 @@ def _address(result: Result) -> str | None:
 
 
 class _MainTags:
-    """A few tags for each card. Those that few other cards have tell it apart, and come first."""
+    """A few tags for each card. Those that most cards have tell none apart, and come last."""
 
     def __init__(self, answers: list[Answer]) -> None:
-        lists = (
-            each for a in answers for each in (a.results, a.own, *(g.results for g in a.groups))
-        )
-        tagged = {result.id: result.tags for results in lists for result in results}
-        cards = Counter(tag for tags in tagged.values() for tag in tags)
-        tags = pl.Series(list(cards), dtype=pl.String)
-        self._is_common = {
-            tag: 2 * cards[tag] > len(tagged) for tag in tags.filter(worded_tags(tags))
-        }
-        self._cards = cards
+        lists = chain(*((a.results, a.own, *(g.results for g in a.groups)) for a in answers))
+        cards = {result.id: result for result in chain(*lists) if result.tags}.values()
+        counts = Counter(tag for card in cards for tag in card.tags)
+        tags = pl.Series(list(counts), dtype=pl.String)
+        worded = tags.filter(worded_tags(tags))
+        self._is_common = {tag: 2 * counts[tag] > len(cards) for tag in worded}
+        uses = {(tag, card.owner) for card in cards for tag in card.tags}
+        self._owners = Counter(tag for tag, _ in uses)
 
     def __call__(self, result: Result) -> list[str]:
+        """A tag that neither the title nor another photographer has may be a personal one."""
         title = (result.title or "").lower().replace(" ", "")
-        worded = (tag for tag in result.tags if tag in self._is_common)
-        return sorted(
-            worded, key=lambda tag: (self._is_common[tag], tag not in title, -self._cards[tag])
-        )[:MAIN_TAGS]
+        worded = [tag for tag in result.tags if tag in self._is_common]
+        vouched = [tag for tag in worded if self._owners[tag] > 1 or tag.replace(" ", "") in title]
+        return sorted(vouched or worded, key=self._is_common.__getitem__)[:MAIN_TAGS]
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def on_one(comparison: Comparison) -> str:
 
 def on_all(lead: Comparison, comparisons: Sequence[Comparison], default: str) -> str:
     """The verdict on the `lead`, and where else the `default` method is not the one to use."""
-    words = f"At finding {lead.about} ({lead.protocol}), {_continued(on_one(lead))}"
+    words = f"On {lead.protocol} ({lead.about}), {_continued(on_one(lead))}"
     others = [
         each
         for each in comparisons

@@ -151,10 +151,10 @@ def _unknown(vertices: Vertices, text: str) -> InputError:
         return InputError(f"No {kind} '{text}': the collection has no {kind}s.")
     likeness = np.zeros(len(vertices))
     for column in ("id", "name"):
-        known = pl.col(column).fill_null("").str.to_lowercase()
-        # A place is asked for without its town, as "Zwinger" for "Zwinger, Dresden".
-        choices = vertices.column(known.str.replace(", .*", "") if kind is Kind.PLACE else known)
-        ratios = process.cdist([text.lower()[:200]], choices.tolist(), scorer=fuzz.ratio)[0]
+        choices = vertices.column(pl.col(column).fill_null("").str.to_lowercase()).tolist()
+        # A place is asked for by a part of its name, which may be misspelled.
+        scorer = fuzz.WRatio if kind is Kind.PLACE else fuzz.ratio
+        ratios = process.cdist([text.lower()[:200]], choices, scorer=scorer)[0]
         likeness = np.maximum(likeness, ratios)
     nearest = shown[np.argsort(-likeness[shown], kind="stable")[:3]].tolist()
     return InputError(f"No {kind} '{text}'. The nearest are {_offers(vertices, nearest)}.")

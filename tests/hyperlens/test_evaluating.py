@@ -61,7 +61,7 @@ def test_the_verdict_leads_with_enough_queries_and_says_where_the_default_loses(
         comparison("favorites", popular=0.1, blend=0.3),
         comparison("friends", popular=0.1, blend=0.2, irh=0.3),
     ).verdict
-    assert "(favorites), blend is best" in verdict
+    assert verdict.startswith("On favorites (what comes next), blend is best")
     assert verdict.endswith("beaten only by irh on friends.")
 
 

@@ -177,3 +177,14 @@ def test_the_scale_is_true_across_the_date_line():
     (a, b), (length, label) = layout.pins, layout.scale
     measured = math.hypot(a.x - b.x, a.y - b.y) / length * 1000 * int(label.removesuffix(" km"))
     assert measured == pytest.approx(metres(*unit_vectors([-60, -60.1], [179.9, -179.9])), rel=0.01)
+
+
+def test_a_card_shows_tags_that_mean_something_and_a_place_that_reads_well(show):
+    first = image(
+        1, owner="al", title="Zwinger", tags=("2009", "alsfile", "nikon", "sky", "zwinger")
+    )
+    second = image(2, owner="bo", tags=("sky",), place="0.5 km N of Arezzo")
+    page, _ = show(answer(replace(first, place="Dresden"), second))
+    assert page.locator(".stand-in").all_inner_texts() == ["zwinger · sky", "sky"]
+    lines = page.locator(".card .quiet").all_inner_texts()
+    assert lines == ["by al in Dresden", "by bo · 0.5 km N of Arezzo"]

@@ -96,7 +96,8 @@ def test_the_protocols_in_time_lead_and_have_trending_for_a_floor():
         ("future", "trending"),
         ("favorites", "popular"),
     ]
-    assert "(future), irh is best" in report.verdict and report.has_gain()
+    assert report.verdict.startswith("On future (") and "irh is best" in report.verdict
+    assert report.has_gain()
 
 
 def test_the_default_is_every_honest_protocol_that_applies():
