@@ -14,6 +14,7 @@ from ranking.data.vectors import SparseVector
 from ranking.data.vertices import Vertices
 
 TAGGED = 1 / 3  # of a place's photos, which must have a tag for it to lie in that region
+_PARK = "nationalpark"  # people tag a park with these words and without them
 _LONGEST = 200  # characters of a name
 
 
@@ -34,7 +35,8 @@ def places_called(state: State, text: str) -> list[int]:
     has_words = _with_words(names, plain, key) & places.visible
     # What is called "8 km N of Brooks Falls" is not at Brooks Falls.
     is_away = names.str.contains(f"(?i){BY_DISTANCE}").to_numpy()
-    spellings = {tag, key, tag.replace(" ", ""), f"{key}nationalpark"}
+    region = key.removesuffix(_PARK)
+    spellings = {tag, tag.replace(" ", ""), region, region + _PARK}
     meant = (has_words & ~is_away) | _in_town(places, key) | _tagged(state, spellings)
     meant &= places.visible
     return np.flatnonzero(meant if meant.any() else has_words).tolist()

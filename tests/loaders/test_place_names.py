@@ -133,6 +133,7 @@ def test_the_names_of_the_first_release_are_replaced(world):
         ("Brooks Falls", "falls"),
         ("brooksfalls", "falls"),
         ("Katmai", "falls camp ridge"),
+        ("Katmai National Park", "falls camp ridge"),
         ("Arezzo", "arezzo hills"),
         ("1.8 km N of central Arezzo", "hills"),
     ],
