@@ -12,6 +12,7 @@ from ranking.data.history import History
 from ranking.data.matrices import SparseMatrix
 from ranking.data.query import Query
 from ranking.data.state import State
+from ranking.data.tag_statistics import KEYPHRASE
 from ranking.data.vectors import EMPTY, SparseVector
 
 MAIN_PLACES = 16
@@ -40,19 +41,36 @@ class ImageProfile:
             return self._history
         return History(self._state, tuple(self.of(self._items.owners).indices.tolist()))
 
+    # Tags, and captions in their place
+
+    def as_tags(self, mentions: SparseVector) -> SparseVector:
+        """Tags that a caption names, by how often those who write that word also give the tag."""
+        if not len(mentions):
+            return mentions
+        return mentions.scaled(self._state.base.tags.keyphraseness, KEYPHRASE)
+
+    @cached_property
+    def implied_tags(self) -> SparseVector:
+        """What the captions of images with few tags add, as a vector of length 1."""
+        return self.as_tags(self.of(self._items.implied_tags)).unit()
+
+    @cached_property
+    def tags(self) -> SparseVector:
+        """The TF-IDF of the images' tags and implied tags, with length 1."""
+        return (self.of(self._items.tfidf).unit() + self.implied_tags).unit()
+
     # Item-based nearest neighbours
 
-    def _neighbours(self, vectors: SparseMatrix) -> SparseVector:
-        cosines = vectors.T.sum_top_rows(self.of(vectors).unit())
-        return cosines.without(self.images.indices)
+    def _neighbours(self, own: SparseVector, vectors: SparseMatrix) -> SparseVector:
+        return vectors.T.sum_top_rows(own).without(self.images.indices).top(NEIGHBOURS)
 
     @cached_property
     def by_tags(self) -> SparseVector:
-        return self._neighbours(self._items.tfidf).top(NEIGHBOURS)
+        return self._neighbours(self.tags, self._items.tfidf)
 
     @cached_property
     def by_audience(self) -> SparseVector:
-        return self._neighbours(self._state.base.interactions.audiences).top(NEIGHBOURS)
+        return self._neighbours(self._audience, self._state.base.interactions.audiences)
 
     # The photographer's other work, weighted by its similarity to the query's images
 
@@ -82,21 +100,25 @@ class ImageProfile:
     # Similarities
 
     def in_tags(self, images: Ints) -> Floats:
-        return self._cosines(self._items.tfidf, images)
+        return self._items.tfidf.dot_rows(images, self.tags)
 
     def in_audience(self, images: Ints) -> Floats:
-        return self._cosines(self._state.base.interactions.audiences, images)
+        return self._state.base.interactions.audiences.dot_rows(images, self._audience)
 
     def in_time(self, images: Ints) -> Floats:
         """1 at the same moment, and a half at an hour apart."""
         return self._closeness(self._items.days[:, None], images, 24)
 
+    def in_upload_time(self, images: Ints) -> Floats:
+        return self._closeness(self._items.upload_days[:, None], images, 24)
+
     def in_space(self, images: Ints) -> Floats:
         """1 at the same spot, and a half at 50 metres apart."""
         return self._closeness(self._items.positions, images, EARTH_RADIUS / 50)
 
-    def _cosines(self, vectors: SparseMatrix, images: Ints) -> Floats:
-        return vectors.dot_rows(images, self.of(vectors).unit())
+    @cached_property
+    def _audience(self) -> SparseVector:
+        return self.of(self._state.base.interactions.audiences).unit()
 
     def _closeness(self, points: Floats, images: Ints, scale: float) -> Floats:
         if not len(self.images):

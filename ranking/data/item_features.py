@@ -1,4 +1,4 @@
-"""What describes an image: its tags, owner, place, time and looks, each as a matrix by image."""
+"""What describes an image, each as a matrix by image: tags, caption, owner, place, time, looks."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -11,14 +11,17 @@ from propcache.api import cached_property
 
 from graph.model import Kind, Relation
 from graph.sphere import EARTH_RADIUS, unit_vectors
-from ranking.data.arrays import Floats, Ints, Mask, Sparse, lookup, one_per_row, sparse
+from ranking.data import captions
+from ranking.data.arrays import Floats, Ints, Mask, Sparse, extended, lookup, one_per_row, sparse
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.matrices import OneHot, SparseMatrix
 from ranking.data.text_index import TextIndex
+from ranking.data.timelines import days_of
 from ranking.data.weighting import binary, damped, inverse, unit_rows, with_values
 
 T = TypeVar("T")
 Pick = Callable[["ItemFeatures"], T]  # finds the same feature on the base
+FEW_TAGS = 5  # with fewer that can describe it, an image's caption stands in for its tags
 
 
 class ItemFeatures:
@@ -77,10 +80,11 @@ class ItemFeatures:
     @cached_property
     def tfidf(self) -> SparseMatrix:
         """TF-IDF rows of length 1."""
-        counts = self._tag_counts
+        return self._matrix(self._tfidf(self._tag_counts), lambda base: base.tfidf)
+
+    def _tfidf(self, counts: Sparse) -> Sparse:
         idf = self.idf(lookup(self.base.tag_frequencies, np.arange(counts.shape[1])))
-        rows = unit_rows(with_values(counts, counts.data**0.7 * idf[counts.indices]))
-        return self._matrix(rows, lambda base: base.tfidf)
+        return unit_rows(with_values(counts, counts.data**0.7 * idf[counts.indices]))
 
     @cached_property
     def distinctive_tags(self) -> SparseMatrix:
@@ -108,6 +112,46 @@ class ItemFeatures:
     def text_indexes(self) -> tuple[TextIndex, ...]:
         """The words of tags, titles and descriptions, in one segment or in several."""
         return (TextIndex.of_graph(self.graph),)
+
+    # Captions, which are titles and descriptions
+
+    @cached_property
+    def caption_tags(self) -> SparseMatrix:
+        """The tags that a title spells out, or the description of an image with few tags."""
+        words = captions.words_of(self._table["title"], self._sparing("description"))
+        return self._matrix(self._named_tags(words), lambda base: base.caption_tags)
+
+    @cached_property
+    def implied_tags(self) -> SparseMatrix:
+        """For images with few tags, the further tags that the caption names, as TF-IDF rows."""
+        named = self._named_tags(self._sparing_words)
+        further = self._tfidf(named - named.multiply(binary(self._tag_counts)))
+        return self._matrix(further, lambda base: base.implied_tags)
+
+    @cached_property
+    def caption_words(self) -> SparseMatrix:
+        """For images with few tags, the caption's words, tags or not, as rows of length 1."""
+        words = captions.hashed_words(self._sparing_words, self._table.height)
+        return self._matrix(unit_rows(words), lambda base: base.caption_words)
+
+    @cached_property
+    def _tag_keys(self) -> pl.DataFrame:
+        return captions.stored_keys(self.graph)
+
+    def _named_tags(self, words: pl.DataFrame) -> Sparse:
+        return captions.named_tags(words, self._tag_keys, self._tag_counts.shape)
+
+    @cached_property
+    def _sparing_words(self) -> pl.DataFrame:
+        return captions.words_of(self._sparing("title"), self._sparing("description"))
+
+    def _sparing(self, column: str) -> pl.Series:
+        """A text of the images that have few tags, and null for the others."""
+        tags = self._tag_counts
+        counts = binary(tags) @ extended(self.graph.worded_tags, tags.shape[1], True)
+        return pl.select(
+            pl.when(pl.Series(counts < FEW_TAGS)).then(self._table[column])
+        ).to_series()
 
     # Owners and places
 
@@ -159,6 +203,11 @@ class ItemFeatures:
     def days(self) -> Floats:
         """When each image was taken, or NaN."""
         return self._array(self._days, np.nan, lambda base: base.days)
+
+    @cached_property
+    def upload_days(self) -> Floats:
+        """When each image was uploaded, or NaN."""
+        return self._array(days_of(self._table["uploaded"]), np.nan, lambda base: base.upload_days)
 
     @cached_property
     def spot(self) -> SparseMatrix:

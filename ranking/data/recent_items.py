@@ -9,6 +9,7 @@ from propcache.api import cached_property
 from scipy.sparse import csr_array
 
 from graph.model import Kind, Relation
+from ranking.data import captions
 from ranking.data.arrays import Ints, Mask, Sparse, extended, lookup, sparse
 from ranking.data.item_features import ItemFeatures, Pick
 from ranking.data.links import Links
@@ -56,6 +57,13 @@ class RecentItemFeatures(ItemFeatures):
         places = self._vertices[Kind.PLACE].table(changed)
         places = places.with_columns(number=pl.Series(list(changed), dtype=pl.UInt32))
         return (*stored, TextIndex.of(tags.with_columns(variant=False), images, places))
+
+    @cached_property
+    def _tag_keys(self) -> pl.DataFrame:
+        tags = self._vertices[Kind.TAG]
+        numbers = np.array(list(tags.new.values()), np.int64)
+        new = captions.tag_keys(pl.Series(list(tags.new), dtype=pl.String), numbers)
+        return pl.concat([self._base._tag_keys, new.filter(tags.descriptive[numbers])])
 
     def _rows(self, relation: Relation, kind: Kind) -> Sparse:
         rows = [self._links.of(relation, Kind.IMAGE, n, kind) for n in self._numbers.tolist()]

@@ -6,6 +6,7 @@ import numpy as np
 from propcache.api import cached_property
 
 from graph.model import Kind, Relation
+from graph.sphere import EARTH_RADIUS
 from ranking.data.arrays import Floats, Ints, Sparse, pair_keys, row_numbers, sparse
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.item_features import ItemFeatures
@@ -15,6 +16,8 @@ from ranking.data.weighting import binary, damped, keep, scaled, top_per_row, wi
 
 CLOSEST = 30  # related tags that a search takes for each of its own
 MOST_TAGS = 200  # an image with more says little about which tags go together
+NARROWEST = 10_000  # metres, that a tag's range is widened by
+KEYPHRASE = 0.5  # the chance that a word of a caption would do as a tag, where nothing tells
 # The least correlation of closely related tags. A crowd's tags are the noisier, and correlate less.
 CLOSE, CLOSE_IN_A_CROWD = 0.3, 0.1
 
@@ -27,6 +30,13 @@ class Posts(NamedTuple):
     by_user: SparseMatrix
     by_image: SparseMatrix
     tags: SparseMatrix  # posts by tags
+
+
+class Ranges(NamedTuple):
+    """Where each tag is used, on a sphere of radius 1. A tag that has no position has NaN."""
+
+    centres: Floats
+    spreads: Floats  # the root mean square of its photos' distances from the centre
 
 
 class TagStatistics:
@@ -55,6 +65,20 @@ class TagStatistics:
     def _tagged_images(self) -> int:
         return int(np.count_nonzero(self.per_image)) or 1
 
+    @cached_property
+    def keyphraseness(self) -> Floats:
+        """For each tag, the share of the tagged images whose caption names it that have it too."""
+        items = self._items
+        named = scaled(binary(items.caption_tags.csr), (self.per_image > 0) * self._series_weights)
+        given = named.multiply(items.tags.csr)
+        return np.asarray((given.sum(axis=0) + KEYPHRASE) / (named.sum(axis=0) + 1))
+
+    @cached_property
+    def _series_weights(self) -> Floats:
+        """For each image, a weight by which a prolific owner's photos count for less."""
+        owners = self._items.owners
+        return np.asarray((1 + owners.csr @ owners.T.row_lengths) ** -0.5)
+
     def cooccurrence(self, tags: Ints, weighted: Sparse) -> Sparse:
         """A row for each of `tags`: the sum of `weighted`'s rows for its images, without itself."""
         together = self._items.tags.T.csr[tags] @ weighted
@@ -64,9 +88,21 @@ class TagStatistics:
     def associations(self) -> SparseMatrix:
         """Tags by the other tags: about the share of the first's images that have the second."""
         tags = self._items.tags
-        weighted = scaled(damped(tags.csr, rows=0.5), (tags.row_lengths <= MOST_TAGS) * 1.0)
+        weights = self._series_weights * (tags.row_lengths <= MOST_TAGS)
+        weighted = scaled(damped(tags.csr, rows=0.5), weights)
         together = self.cooccurrence(np.arange(tags.csr.shape[1]), weighted)
-        return SparseMatrix(scaled(together, 1 / (2 + self._items.tag_frequencies)))
+        return SparseMatrix(scaled(together, 1 / (2 + weights @ tags.csr)))
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        positions = self._items.positions
+        weights = self._series_weights * ~np.isnan(positions[:, 0])
+        sums = self._items.tags.csr.T @ (
+            np.column_stack([np.nan_to_num(positions), weights > 0]) * weights[:, None]
+        )
+        centres = sums[:, :3] / np.where(sums[:, 3:] > 0, sums[:, 3:], np.nan)
+        spreads = np.sqrt((1 - np.vecdot(centres, centres)).clip(0)) + NARROWEST / EARTH_RADIUS
+        return Ranges(centres, spreads)
 
     def related(self, tags: Ints, most: int) -> Sparse:
         """A row for each of `tags`: the `most` other tags closest to it, with their correlation.
@@ -91,8 +127,7 @@ class TagStatistics:
     def found_with(self, feature: SparseMatrix) -> SparseMatrix:
         """The columns of an item feature by tags. A prolific owner's photos count for less."""
         if (feature := feature.base) not in self._found_with:
-            owners = self._items.owners
-            tags = scaled(self._items.tags.csr, (1 + owners.csr @ owners.T.row_lengths) ** -0.5)
+            tags = scaled(self._items.tags.csr, self._series_weights)
             self._found_with[feature] = SparseMatrix(damped(feature.T.csr @ tags, rows=1))
         return self._found_with[feature]
 

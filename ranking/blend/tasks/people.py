@@ -51,8 +51,8 @@ _shared = partial(
     via=Kind.USER,
 )
 _circle = partial(Feature, "wider circle", reason="in your wider circle", prior=0.2)
-_taste = partial(Feature, "taste", reason="has a taste like yours", prior=0.2)
-_known = partial(Feature, "taste", reason="known to people with a taste like yours", prior=0.2)
+_taste = partial(Feature, "taste", reason="has tastes or contacts like yours", prior=0.2)
+_known = partial(Feature, "taste", reason="known to people like you", prior=0.2)
 _direct = partial(Feature, candidates=40, prior=1)
 _common = partial(Feature, candidates=30, prior=0.5)
 _popularity = partial(Feature, "popularity")
@@ -76,14 +76,14 @@ _FRIENDS = (
     _common(
         "taste",
         lambda q: _in_common(q.history.interests, q.interactions.interests),
-        "likes your kind of photo",
-        "likes {count:photo/photos} that you do",
+        "cares for photos that you do",
+        "shares your interest in {count:photo/photos}",
     ),
     _taste(lambda q: q.user.ease_of_users()),
     _taste(lambda q: q.user.spectral()),
     _known(lambda q: q.user.spectral_cosine(q.interactions.followers)),
     _taste(lambda q: q.user.als(FINE, Kind.USER), candidates=50),
-    _taste(_contacts_tastes, reason="has a taste like your contacts'"),
+    _taste(_contacts_tastes, reason="cares for photos that your contacts do"),
     _known(lambda q: q.user.ease(q.interactions.followers.damped(0, 0.5)), candidates=50),
     _known(lambda q: _known_to(q, q.user.by_interests**2, 0.5, 0.5)),
     _common(
@@ -103,14 +103,16 @@ _FRIENDS = (
     _common(
         "places",
         lambda q: _in_common(q.history.visits, q.interactions.visits),
-        "goes to your places",
-        "also went to {names}",
+        "photographs places that you do",
+        "also takes photos at {names}",
         Kind.PLACE,
     ),
     _popularity(
         lambda q: Static(q.statistics.row_sums(q.interactions.followers)), "has many contacts"
     ),
-    _popularity(lambda q: Static(q.statistics.row_sums(q.interactions.interests)), "is active"),
+    _popularity(
+        lambda q: Static(q.statistics.row_sums(q.interactions.interests)), "is very active"
+    ),
 )
 
 _mates = partial(
@@ -120,7 +122,7 @@ _mates = partial(
     template="has {count:member/members} from your groups",
     prior=0.5,
 )
-_kin = partial(Feature, "taste", reason="joined by people with a taste like yours", prior=0.3)
+_kin = partial(Feature, "taste", reason="joined by people like you", prior=0.3)
 
 _GROUPS = (
     Feature(

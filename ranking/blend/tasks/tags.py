@@ -1,7 +1,5 @@
 """Tags for an image, as a user or else its owner would give them, or for a user alone."""
 
-import re
-import unicodedata
 from functools import partial
 
 import numpy as np
@@ -9,8 +7,11 @@ import numpy as np
 from graph.model import Kind, Relation
 from ranking.blend.features import Feature, FeatureSet, QueryContext
 from ranking.blend.image_profile import ImageProfile, Similarity
+from ranking.blend.neighbour_terms import CLOSE, NeighbourVote, Worded, counted
+from ranking.blend.tasks.tag_rules import RULES
 from ranking.blend.terms import Direct, Dot, Static, Term, Vote
 from ranking.data.arrays import row_numbers
+from ranking.data.captions import TITLE
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.matrices import SparseMatrix
 from ranking.data.query import Task
@@ -41,15 +42,34 @@ def _others_posts(q: QueryContext) -> Term:
     return Vote(SparseVector(others, alike**3).shares(), posts.tags)
 
 
-def _in_title(q: QueryContext) -> Term:
-    images, tags = q.state.vertices(Kind.IMAGE), q.state.vertices(Kind.TAG)
-    titles = " ".join(images.properties(image)["title"] or "" for image in q.query.of(Kind.IMAGE))
-    words = re.findall(r"\w+", unicodedata.normalize("NFKC", titles).casefold())
-    return Direct(SparseVector.of({n for word in words if (n := tags.find(word)) is not None}))
+def _in_caption(q: QueryContext) -> Term:
+    named = q.image.of(q.items.caption_tags)
+
+    def say(tag: int) -> str:
+        return "in its title" if named.at(np.array([tag]))[0] >= TITLE else "in its description"
+
+    return Worded(q.image.as_tags(named), say)
+
+
+def _habit(q: QueryContext) -> Term:
+    def say(tag: int) -> str:
+        count = q.image.photographer.tag_counts.at(np.array([tag]))[0]
+        return counted(f"{_who(q)} gave it to {{count}} photo{{s}}", int(count))
+
+    return Worded(_habits(q), say)
+
+
+def _who(q: QueryContext) -> str:
+    return "you" if q.query.of(Kind.USER) else "the owner"
 
 
 def _carried_by(q: QueryContext, images: SparseVector) -> Term:
     return Vote(images, q.items.tag_counts.damped(rows=0.5))
+
+
+def _on_like(q: QueryContext, cosines: SparseVector, least: float, phrase: str) -> Term:
+    tags = q.items.tag_counts.damped(rows=0.5)
+    return NeighbourVote((cosines**4).shares(), tags, cosines, least, phrase)
 
 
 def _found_with(q: QueryContext, feature: SparseMatrix) -> Term:
@@ -62,10 +82,12 @@ def _own(similarity: Similarity, power: float, photos: str) -> Feature:
 
     def term(q: QueryContext) -> Term:
         posts = q.image.similar_posts(similarity)
-        return Vote(posts if power == 1 else (posts**power).shares(), q.base.tags.posts.tags)
+        votes = posts if power == 1 else (posts**power).shares()
+        phrase = f"{_who(q)} gave it to {{count}} {photos}"
+        return NeighbourVote(votes, q.base.tags.posts.tags, posts, CLOSE[similarity], phrase)
 
-    reason = f"the same person gave it to photos {photos}"
-    return Feature("own photos", term, reason, candidates=15 * (power > 1), prior=0.3)
+    reason = f"the same person gave it to {photos.format(s='s')}"
+    return Feature("habit", term, reason, candidates=15 * (power > 1), prior=0.3)
 
 
 _its = partial(Feature, "its tags", reason="others gave it to this photo")
@@ -82,8 +104,8 @@ _common = partial(Feature, candidates=15, prior=0.3)
 FEATURES = (
     Feature(
         "habit",
-        lambda q: Direct(_habits(q)),
-        "one of this person's usual tags",
+        _habit,
+        "the same person gave it to other photos",
         candidates=40,
         prior=1,
     ),
@@ -91,20 +113,29 @@ FEATURES = (
     _its(_habitual_given),
     _its(_others_posts),
     _related(lambda q: Vote(_given(q), q.base.tags.associations), candidates=30, prior=2),
+    _related(lambda q: Vote(q.image.tags**2, q.base.tags.associations), prior=1),
     _related(lambda q: Dot(_habits(q), q.base.tags.associations.T), candidates=15),
-    _own(ImageProfile.in_tags, 1, "with like tags"),
-    _own(ImageProfile.in_tags, 3, "with like tags"),
-    _own(ImageProfile.in_tags, 10, "with like tags"),
-    _own(ImageProfile.in_audience, 2, "that the same people like"),
-    _own(ImageProfile.in_time, 1, "taken around then"),
-    _own(ImageProfile.in_time, 2, "taken around then"),
-    _own(ImageProfile.in_space, 2, "taken around there"),
+    _own(ImageProfile.in_tags, 1, "similar photo{s}"),
+    _own(ImageProfile.in_tags, 3, "similar photo{s}"),
+    _own(ImageProfile.in_tags, 10, "similar photo{s}"),
+    _own(ImageProfile.in_audience, 2, "photo{s} with the same fans"),
+    _own(ImageProfile.in_time, 1, "photo{s} taken within a day"),
+    _own(ImageProfile.in_time, 2, "photo{s} taken within a day"),
+    _own(ImageProfile.in_space, 2, "photo{s} taken close by"),
     _alike(
-        lambda q: _carried_by(q, (q.image.by_tags**4).shares()), "given to photos with like tags"
+        lambda q: _on_like(
+            q, q.image.by_tags, CLOSE[ImageProfile.in_tags], "on {count} similar photo{s}"
+        ),
+        "on similar photos",
     ),
     _alike(
-        lambda q: _carried_by(q, (q.image.by_audience**4).shares()),
-        "given to photos that the same people like",
+        lambda q: _on_like(
+            q,
+            q.image.by_audience,
+            CLOSE[ImageProfile.in_audience],
+            "on {count} photo{s} with the same fans",
+        ),
+        "on photos with the same fans",
     ),
     Feature(
         "looks",
@@ -115,10 +146,15 @@ FEATURES = (
         candidates=20,
         prior=1,
     ),
-    _common("place", lambda q: _found_with(q, q.items.places), "common at the photo's place"),
-    _common("place", lambda q: _found_with(q, q.items.street), "common where the photo was taken"),
-    _common("time", lambda q: _found_with(q, q.items.week), "common when the photo was taken"),
-    Feature("title", _in_title, "is in the title", candidates=10, prior=1),
+    _common("place", lambda q: _found_with(q, q.items.places), "on other photos of the place"),
+    _common("place", lambda q: _found_with(q, q.items.street), "on other photos from close by"),
+    _common(
+        "time",
+        lambda q: _found_with(q, q.items.week),
+        "common when the photo was taken",
+        silent=True,
+    ),
+    Feature("title", _in_caption, "in its title or description", candidates=15, prior=3),
     Feature(
         "contacts",
         lambda q: Vote(q.history.contacts, q.interactions.user_tags),
@@ -126,7 +162,7 @@ FEATURES = (
         candidates=10,
         prior=0.3,
     ),
-    Feature("popularity", lambda q: Static(q.statistics.tag_users), "widely used"),
+    Feature("popularity", lambda q: Static(q.statistics.tag_users), "used by many people"),
     Feature("popularity", lambda q: Static(q.statistics.popularity(Kind.TAG)), "often used"),
 )
 
@@ -143,11 +179,14 @@ def _split_tags(graph: Hypergraph, seed: int) -> Split:
     images, tags = row_numbers(pairs)[hidden], pairs.indices[hidden]
     taggings = graph.of_kind(Relation.TAGGING)
     edges, _ = hiding.holding(graph, taggings, (Kind.IMAGE, images), (Kind.TAG, tags))
-    return Split.of(Task.TAGS, hiding.without_edges(graph, edges), {Kind.IMAGE: images}, tags)
+    return Split.of(
+        Task.TAGS, hiding.without_edges(graph, edges), {Kind.IMAGE: images}, tags, graph.worded_tags
+    )
 
 
 _tagging = partial(FeatureSet, features=FEATURES, history=lambda q: len(q.image.posts))
 FEATURE_SETS = (
     _tagging("tags", applies=_is_first, split=partial(PROTOCOLS["tags"], share=0.1)),
     _tagging("more-tags", applies=lambda q: not _is_first(q), split=_split_tags),
+    RULES,
 )

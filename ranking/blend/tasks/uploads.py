@@ -1,17 +1,26 @@
-"""Images for a user who has no favorites, learned from telling whose photos are whose."""
+"""Images for a user who has no favorites, learned from telling whose days are whose."""
 
 from functools import partial
 
 import numpy as np
 
 from graph.model import Kind
+from graph.sphere import metres
 from ranking.blend.features import Feature, FeatureSet, QueryContext
-from ranking.blend.terms import Dot, Static, Term
+from ranking.blend.subject_terms import same_subject, worded
+from ranking.blend.terms import Dot, Term
 from ranking.blend.user_profile import PHOTOS
-from ranking.data.arrays import lookup
+from ranking.data.arrays import Floats, Ints, lookup
+from ranking.data.hypergraph import Hypergraph
 from ranking.data.matrices import SparseMatrix
 from ranking.data.vectors import SparseVector
-from ranking.splits import PROTOCOLS
+from ranking.splits import PROTOCOLS, Split
+from ranking.splits.series import on_other_trips
+
+FOLDS = 16  # a fold asks each user once, and the hidden layer needs some hundreds of examples
+LATER_TRIPS = 0.25  # of the hidden days
+OCCASION = 3, 5_000  # days and metres, within which two photos may show the same event
+SPECIFIC = 0.02  # of the photos: a tag that is on fewer names a subject no better
 
 
 def _distinctive(q: QueryContext, feature: SparseMatrix) -> SparseVector:
@@ -41,6 +50,43 @@ def _tag_profile(q: QueryContext) -> Term:
     return Dot(q.user.upload_counts(q.items.distinctive_tags).unit(), q.items.distinctive_tags)
 
 
+def _implied(q: QueryContext) -> SparseVector:
+    """The tags that the captions of the user's sparsely tagged photos name."""
+    return q.image.as_tags(q.user.upload_counts(q.items.implied_tags))
+
+
+def _subjects(q: QueryContext) -> SparseVector:
+    """The user's tags, in which those that are on much of the collection all but vanish."""
+    tags = worded(q, q.user.upload_counts(q.items.tfidf) + _implied(q))
+    rarity = -np.log(lookup(q.base.tags.shares, tags.indices).clip(SPECIFIC, 0.99))
+    return (tags**0.7).times(rarity**3).unit()
+
+
+def _on_subject(q: QueryContext) -> Term:
+    return same_subject(q, _subjects(q))
+
+
+class _SameOccasion(Term):
+    """1 on a day on which the user took a photo, and a half on the day before or after."""
+
+    def __init__(self, q: QueryContext) -> None:
+        self._items, self._own = q.items, q.history.uploads.sample(PHOTOS).indices
+
+    def score(self, targets: Ints) -> Floats:
+        own, days = np.sort(self._items.days[self._own]), self._items.days[targets]
+        own = np.concatenate([[-np.inf], own[~np.isnan(own)], [np.inf]])
+        after = own.searchsorted(days).clip(max=len(own) - 1)
+        gaps = np.minimum(own[after] - days, days - own[after - 1])
+        return np.asarray(np.nan_to_num(1 / (1 + gaps)))
+
+    def words(self, target: int) -> tuple[str, list[str]]:
+        """A date alone is a coincidence, and not worth saying."""
+        days, positions = self._items.days, self._items.positions
+        then = self._own[abs(days[self._own] - days[target]) <= OCCASION[0]]
+        is_near = metres(positions[then], positions[target]) <= OCCASION[1]
+        return "taken within days of one of your photos" * bool(is_near.any()), []
+
+
 def _contacts_tags(q: QueryContext) -> Term:
     if not len(q.history.contacts):
         return Term()
@@ -52,12 +98,15 @@ _tags = partial(
     Feature,
     "tags",
     reason="tagged like your photos",
-    template="tagged {names} like {alike} of yours",
+    template="tagged {names} like {alike} of your photos",
     via=Kind.TAG,
     basis=lambda q: q.history.uploads,
     prior=0.5,
 )
-_places, _time = (partial(Feature, name, prior=0.3) for name in ("places", "time"))
+_also = partial(_tags, silent=True)  # the first names the more telling tags
+_captions, _places, _time = (
+    partial(Feature, name, prior=0.3) for name in ("captions", "places", "time")
+)
 
 # Photos by people the user knows, and like those that the user knows.
 KNOWN = (
@@ -89,34 +138,45 @@ KNOWN = (
 )
 
 FEATURES = (
-    _tags(_tag_profile, candidates=100),
-    _tags(lambda q: Dot(_distinctive(q, q.items.tags), q.items.tag_shares), candidates=40),
-    _tags(_surprising_tags),
-    _tags(lambda q: Dot(_usual(q, q.items.tags) ** 2, q.items.tags)),
-    _tags(lambda q: Dot(q.user.upload_counts(q.items.tags).binary(), q.items.tag_shares)),
-    Feature(
-        "tags",
-        lambda q: _shared(q, q.items.tag_set),
-        "tagged just like one of your photos",
-        prior=0.3,
-    ),
-    Feature("tags", lambda q: Static(q.statistics.unclaimed), "is not from another's series"),
-    Feature("tags", lambda q: Static(q.statistics.unusual_tags), "has unusual tags"),
+    _tags(_on_subject, candidates=60),
+    _also(_tag_profile, candidates=100),
+    _also(lambda q: Dot(_distinctive(q, q.items.tags), q.items.tag_shares), candidates=40),
+    _also(_surprising_tags),
+    _also(lambda q: Dot(_usual(q, q.items.tags) ** 2, q.items.tags)),
+    _also(lambda q: Dot(q.user.upload_counts(q.items.tags).binary(), q.items.tag_shares)),
+    _also(lambda q: _shared(q, q.items.tag_set), prior=0.3),
     Feature(
         "tagging habit",
         lambda q: Dot(_usual(q, q.items.tag_number), q.items.tag_number),
-        "has about as many tags as your photos",
+        "tagged as fully as your photos",
+        silent=True,
     ),
-    _places(lambda q: _shared(q, q.items.spot), "taken at the spot of one of your photos"),
+    _captions(
+        lambda q: Dot(_implied(q), q.items.tfidf),
+        "tagged with words from your captions",
+        "tagged {names}, as in your captions",
+        Kind.TAG,
+    ),
+    _captions(
+        lambda q: Dot(_subjects(q), q.items.implied_tags),
+        "its caption mentions your subjects",
+        "its caption mentions {names}",
+        Kind.TAG,
+    ),
+    _captions(
+        lambda q: Dot(q.user.upload_counts(q.items.caption_words).unit(), q.items.caption_words),
+        "its caption shares words with yours",
+        candidates=40,
+    ),
+    _places(lambda q: _shared(q, q.items.spot), "taken on a spot where you took one"),
     _places(lambda q: _shared(q, q.items.street), "taken close to your photos", candidates=40),
     _places(lambda q: _shared(q, q.items.quarter), "taken near your photos", candidates=30),
-    _places(lambda q: _shared(q, q.items.region), "taken in the region of your photos"),
-    _time(lambda q: _shared(q, q.items.day), "taken within a day of one of yours"),
-    _time(lambda q: _shared(q, q.items.week), "taken within days of one of yours", candidates=40),
-    _time(
-        lambda q: _shared(q, q.items.month), "taken within a month of one of yours", candidates=30
-    ),
-    _time(lambda q: _shared(q, q.items.year), "taken within a year of one of yours"),
+    _places(lambda q: _shared(q, q.items.region), "taken in your region", silent=True),
+    _time(lambda q: _shared(q, q.items.day), "from your days", silent=True),
+    _time(lambda q: _shared(q, q.items.week), "from your weeks", candidates=80, silent=True),
+    _time(lambda q: _shared(q, q.items.month), "from your months", candidates=60, silent=True),
+    _time(lambda q: _shared(q, q.items.year), "from your years", candidates=40, silent=True),
+    _time(_SameOccasion, "taken around the time of your photos", prior=0),
     *KNOWN,
     Feature(
         "contacts' tags",
@@ -130,6 +190,11 @@ FEATURES = (
 )
 
 
+def _split(graph: Hypergraph, seed: int) -> Split:
+    """Whole days are hidden. Where everyone made one trip, dates alone would still find them."""
+    return on_other_trips(graph, PROTOCOLS["uploads-days"](graph, seed), LATER_TRIPS, seed + 1)
+
+
 def _applies(q: QueryContext) -> bool:
     """To all users where nobody has favorites, and elsewhere to those with only uploads."""
     if not q.base.graph.sizes[q.base.graph.liking]:
@@ -137,12 +202,14 @@ def _applies(q: QueryContext) -> bool:
     return len(q.history.uploads) > 0 and not len(q.history.favorites)
 
 
-def _is_dated(q: QueryContext) -> bool:
-    return _applies(q) and q.base.graph.vertices["taken"].count() > 0
-
-
 UPLOADS = FeatureSet(
-    "uploads", FEATURES, _applies, PROTOCOLS["uploads"], history=lambda q: len(q.history.uploads)
+    "uploads",
+    FEATURES,
+    _applies,
+    _split,
+    history=lambda q: len(q.history.uploads),
+    folds=FOLDS,
 )
-# A date tells whose photo it is better than a subject does, but people want their subjects.
-SUBJECTS = FeatureSet("subjects", (_tags(_tag_profile, prior=4),), _is_dated)
+# The other days of a trip tell whose photo it is better than a subject does, but people want
+# their subjects.
+SUBJECTS = FeatureSet("subjects", (_tags(_on_subject, prior=3),), _applies)
