@@ -1,4 +1,4 @@
-"""A live collection: one list, one `add`, and a list right after the user's `add`.
+"""A live collection: one list, one search, one `add`, and a list right after the user's `add`.
 
 Each figure is a median over 500 users who have favorites, in one process, with the models trained
 and on one BLAS thread. What is compared is measured by turns, so that both meet the same machine.
@@ -7,7 +7,9 @@ The list is the default blend's ten images. implicit's is `recommend(recalculate
 ALS with 64 factors on the favorites. A plain collection also asks Neo4j for its bookmark in each
 call. The event is a favorite of the user's first result, which the next list must therefore lack.
 The bare commit creates a Favorite between two indexed vertices, by the driver's `execute_query`,
-and checks nothing. The last table asks for lists without a pause while a compaction runs.
+and checks nothing. A search is for the tag of a random tagging, by its user, so that common words
+and busy users come up as often as they do there. It is set against the lists of the same users. The
+last table asks for lists without a pause while a compaction runs.
 """
 
 import sys
@@ -58,6 +60,12 @@ def lists(live, plain, als, users, times):
         times["plain"].append(seconds(partial(plain.recommend, user)))
 
 
+def searches(live, taggings, times):
+    for user, tag in taggings.select("user", "tag").iter_rows():
+        times["search"].append(seconds(partial(live.search, tag, user)))
+        times["searcher's list"].append(seconds(partial(live.recommend, user)))
+
+
 def writes(live, commit, users, times):
     for user in users:
         first, second, *_ = live.recommend(user)
@@ -97,6 +105,10 @@ def measure(source, count):
                 raise SystemExit("The live collection lacks a model.")
             lists(live, plain, als, users, unused)
             lists(live, plain, als, users, times)
+            if (file := source / "taggings.csv").exists():
+                taggings = pl.read_csv(file, infer_schema=False).sample(2 * count, seed=0)
+                searches(live, taggings.head(count), unused)
+                searches(live, taggings.tail(count), times)
             for _ in range(WARM_UP):  # Java compiles what it runs often
                 writes(live, commit, users, unused)
             writes(live, commit, users, times)
@@ -144,6 +156,12 @@ def main(quick):
         rows[-1] += [m["plain"], judged(m["plain"] / m["implicit"])]
     header = ["collection", "implicit's ALS, ms", "live, ms", "ratio", "plain, ms", "ratio"]
     page.table("One list", header, rows)
+    rows = [[name, *map(found[name].get, ("searcher's list", "search"))] for name in (whole, tenth)]
+    page.table(
+        "One search",
+        ["collection", "a list, ms", "a search, ms", "ratio"],
+        [[*row, at_most(row[2] / row[1], 2)] for row in rows],
+    )
     growth = [at_most(found[whole][way] / found[tenth][way], 2) for way in ("live", "plain")]
     page.table("One list on the whole, over one on a tenth", ["live", "plain"], [growth])
     page.table(

@@ -3,14 +3,15 @@
 The collection is generated, at NUS-WIDE's size, and its models are trained. Sixteen clients on
 loopback each send a request as soon as they have the last one's answer. One request in six adds a
 favorite, and the others ask for ten images. Each is for the next of the users who have favorites.
-The clients, the server and Neo4j share the machine. Each server is warmed up for 15 seconds.
+The clients, the server and Neo4j share the machine. Each server is warmed up for 15 seconds, and
+measured for a minute.
 
 The glue is the same Starlette and Uvicorn around implicit's ALS with 64 factors on one BLAS thread.
 It recalculates the user for each list, answers with ids and scores alone, and merges each favorite
 into the same Neo4j in one statement. It checks no token and logs nothing. Hyperlens runs as
 `hyperlens serve` does by default: it also logs, compacts and renews stored lists meanwhile.
 
-The second table asks each endpoint alone, from one client. The picture is a JPEG of 3 megapixels.
+The last table asks each endpoint alone, from one client. The picture is a JPEG of 3 megapixels.
 """
 
 import sys
@@ -37,7 +38,7 @@ from benchmarks.service_clients import (
 )
 from benchmarks.visual import photos
 
-WARM_UP, MIXED, EACH = 15, 25, 2  # seconds
+WARM_UP, MIXED, EACH = 15, 60, 2  # seconds
 
 
 def mixed(server, users, images, scale):
@@ -103,12 +104,13 @@ def main(quick):
             for name in ("recommend", "add")
         ],
     )
+    ratio = found["Hyperlens"][0] / found["the glue"][0]
+    page.table("Requests a second, over the glue's", ["ratio"], [[ratio]])
     page.table(
         "Each endpoint alone",
         ["endpoint", *LATENCIES],
         [[answers["name"][0], *latencies(answers)] for answers in alone],
     )
-    ratio = found["Hyperlens"][0] / found["the glue"][0]
     print("Requests a second, over the glue's:", verdict(ratio, 1), "and", verdict(ratio, 2))
     if not quick:
         page.write()
