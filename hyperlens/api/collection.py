@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from graph.model import Kind
 from graph.network import to_networkx
-from hyperlens.api import exporting, overview, precompute, training, values
+from hyperlens.api import evaluating, exporting, overview, precompute, training, values
 from hyperlens.api.options import ListOptions, ListSettings, LoadOptions
 from hyperlens.api.precompute import RankReport
 from hyperlens.api.queries import QueryRunner, question_of
@@ -277,7 +277,17 @@ class Collection:
         answers = None if test is None else read_snapshot(Path(test))
         graph = self.workspace.version().state.graph
         chosen = values.ids(protocol) or None, values.ids(method) or None
-        return evaluate(graph, *chosen, test=answers, k=k, queries=queries, share=share, seed=seed)
+        report = evaluate(
+            graph, *chosen, test=answers, k=k, queries=queries, share=share, seed=seed
+        )
+        return evaluating.recorded(self.home, report, share, has_test=test is not None)
+
+    def evaluations(self) -> list[dict[str, Any]]:
+        """The scores of this home's past evaluations: a row for each run, protocol and method.
+
+        >>> [(row["at"], row["gain"]) for row in photos.evaluations() if row["method"] == "blend"]
+        """
+        return evaluating.history(self.home)
 
     def cypher(
         self, query: str, parameters: Mapping[str, Any] | None = None, write: bool = False

@@ -23,7 +23,7 @@ from ranking.data.models import PreparedSpec
 from ranking.data.primitives import use_compiled
 from ranking.data.state import State
 from ranking.engine import BATCH, Ranker
-from ranking.lists.questions import Question, find
+from ranking.lists.questions import Question, find_all
 from ranking.lists.selection import Selection
 from ranking.precompute import owners, with_lists
 
@@ -87,7 +87,7 @@ def _wanted(state: State, named: Question, selection: Selection) -> pl.DataFrame
     if named.user or named.place:
         chosen = pl.lit(False)
         for kind, names in ((Kind.USER, named.user), (Kind.PLACE, named.place)):
-            numbers = [find(state, kind, name) for name in names]
+            numbers = [n for name in names for n in find_all(state, kind, name)]
             chosen |= (pl.col("kind") == kind.value) & pl.col("number").is_in(numbers)
         everyone = everyone.filter(chosen)
     if selection.within is not None and (everyone["kind"] == Kind.USER.value).any():
