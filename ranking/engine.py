@@ -90,7 +90,8 @@ class Ranker:
         if self.method.is_chart and (query.of(Kind.TAG) or query.of(Kind.PLACE)):
             allowed &= on_subject(state, query, by_place=selection.within is None)
         k = min(selection.length, max(len(allowed), 1))
-        usual = self.method.per_owner if query.vertices or query.words else TRENDING.per_owner
+        is_visitor = not query.vertices and self._is_personal(query)
+        usual = (TRENDING if is_visitor else self.method).per_owner
         cap = usual if selection.per_owner is None else selection.per_owner
         cap *= self.task.target is Kind.IMAGE
         now = day_of(selection.now) if selection.now else math.inf

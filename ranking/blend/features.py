@@ -1,14 +1,15 @@
 """What the blend is made of: features, and the sets of them that serve one kind of query."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 from propcache.api import cached_property
 
 from graph.artifacts import Artifact
-from graph.model import Kind
+from graph.model import Kind, Relation
 from ranking.blend.image_profile import ImageProfile
+from ranking.blend.recent_profile import RecentProfile, Verb
 from ranking.blend.search_profile import SearchProfile
 from ranking.blend.terms import Term
 from ranking.blend.user_profile import UserProfile
@@ -16,6 +17,7 @@ from ranking.data.arrays import Floats, Ints, Mask
 from ranking.data.base import Base
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.models import ModelSpec
+from ranking.data.sequences import Sequences
 from ranking.data.vectors import SparseVector
 from ranking.lists.scores import Request
 from ranking.models.reranker import LOG, ROOT, TRANSFORMS, Reranker
@@ -31,7 +33,8 @@ class QueryContext:
         self.state, self.query, self.history = request.state, request.query, request.history
         self.items, self.base = request.state.items, request.state.base
         self.interactions, self.statistics = self.base.interactions, self.base.statistics
-        self.user = UserProfile(request.history)
+        self.user, self.now = UserProfile(request.history), request.now
+        self.log = self.base.feed_index.log
 
     @cached_property
     def image(self) -> ImageProfile:
@@ -40,6 +43,30 @@ class QueryContext:
     @cached_property
     def search(self) -> SearchProfile:
         return SearchProfile(self.query, self.history)
+
+    @cached_property
+    def liked(self) -> RecentProfile:
+        """The users' latest favorites, or a visitor's session, among everyone's favorites."""
+        if not self.query.of(Kind.USER):
+            return self._session(self.log.liked)
+        verb: Verb = "viewed" if self.base.graph.liking is Relation.VIEW else "favoured"
+        images = self.history.favorites.without(self.history.dislikes.indices).indices
+        return RecentProfile.of_users(self.history, self.log.liked, verb, images)
+
+    @cached_property
+    def viewed(self) -> RecentProfile | None:
+        """The same for views, among everyone's views and favorites, if views are apart."""
+        if self.base.graph.liking is Relation.VIEW:
+            return None
+        if not self.query.of(Kind.USER):
+            return None if self.log.seen is self.log.liked else self._session(self.log.seen)
+        if not len(views := self.history.views.without(self.history.dislikes.indices)):
+            return None
+        return RecentProfile.of_users(self.history, self.log.seen, "viewed", views.indices)
+
+    def _session(self, sequences: Sequences) -> RecentProfile:
+        images = self.query.session or self.query.of(Kind.IMAGE)
+        return RecentProfile.of_session(self.history, sequences, np.array(images, np.int64))
 
     def asked(self, kind: Kind) -> SparseVector:
         """1 at each of the query's vertices of this kind."""
@@ -81,7 +108,16 @@ class FeatureSet(ModelSpec[Reranker | None]):
     gate: Callable[[QueryContext], Mask] | None = None  # no other targets are returned
     history: Callable[[QueryContext], float] | None = None  # a count that the weights vary with
     instead: "FeatureSet | None" = None  # takes its place if there is too little to fit this one
+    instead_if: Callable[[QueryContext], bool] = lambda context: True  # for which queries
     folds: int = 4  # the ways in which a small collection is hidden, at most
+    # In place of `split`: cuts in time, each with the share of the queries that it may give.
+    cuts: Callable[[Hypergraph], Iterable[tuple[Split, float]]] | None = None
+    decay: float = 0.0  # the weight decay of its hidden layer
+    circumstances: Callable[[QueryContext], Sequence[float]] | None = None  # as `history`, 0 to 1
+
+    @property
+    def is_learned(self) -> bool:
+        return bool(self.split or self.cuts)
 
     @property
     def name(self) -> str:
@@ -99,10 +135,11 @@ class FeatureSet(ModelSpec[Reranker | None]):
             weights[LOG if feature.prior < 0 else ROOT, i] = feature.prior
         return Reranker.linear(np.ones(len(self.features), np.float32), weights.ravel())
 
-    def experience(self, context: QueryContext) -> float:
-        """From 0, with no history, towards 1."""
+    def situation(self, context: QueryContext) -> Floats:
+        """The query's experience, from 0 with no history towards 1, and its circumstances."""
         count = self.history(context) if self.history else 0
-        return count / (count + SETTLED)
+        more = self.circumstances(context) if self.circumstances else ()
+        return np.array([count / (count + SETTLED), *more], np.float32)
 
     def accepts(self, artifact: Artifact) -> bool:
         return "features" in artifact and artifact["features"].tolist() == self.feature_names

@@ -71,8 +71,8 @@ def _score(context: QueryContext, trained: bool, request: Request) -> Scores:
     inputs, start = [], 0
     for each, reranker in rerankers.items():
         rows = values[start : (start := start + len(each.features))]
-        inputs.append((reranker, rows, each.experience(context)))
-    totals = np.sum([model.score(rows, experience) for model, rows, experience in inputs], axis=0)
+        inputs.append((reranker, rows, each.situation(context)))
+    totals = np.sum([model.score(rows, situation) for model, rows, situation in inputs], axis=0)
     # A steering feature adds more than all the others can make up for.
     steering = [i for i, feature in enumerate(features) if feature.steers]
     if steering:
@@ -96,15 +96,15 @@ def _rerankers(
     found = dict(_usable(context, each) for each in sets)
     if on_priors:
         return {each: reranker or each.priors for each, reranker in found.items()}
-    learned = [reranker for each, reranker in found.items() if each.split]
+    learned = [reranker for each, reranker in found.items() if each.is_learned]
     if learned and not any(learned):
         return {}
     return {each: reranker for each, reranker in found.items() if reranker}
 
 
 def _usable(context: QueryContext, features: FeatureSet) -> tuple[FeatureSet, Reranker | None]:
-    reranker = context.state.models[features] if features.split else features.priors
-    if features.instead and not reranker:
+    reranker = context.state.models[features] if features.is_learned else features.priors
+    if features.instead and not reranker and features.instead_if(context):
         return _usable(context, features.instead)
     return features, reranker
 

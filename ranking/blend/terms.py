@@ -14,7 +14,6 @@ from ranking.data.vectors import EMPTY, SparseVector
 
 MOST = 0.5  # of the targets: if a filter allows fewer, the champion lists may not hold enough
 RETRIEVED_BY = 2_000  # entries of a sparse part, among which the largest of the whole lie
-UNRATED = 0.1  # the boost of a target that is newer than the boosts
 
 
 class Term:
@@ -55,10 +54,15 @@ class Dot(Term):
     query: SparseVector
     rows: SparseMatrix
     boosts: Floats | None = None  # a factor for each target
+    unrated: float = 0.1  # that of a target that is newer than the boosts
 
     def score(self, targets: Ints) -> Floats:
         products = self.rows.dot_rows(targets, self.query)
-        return products if self.boosts is None else products * lookup(self.boosts, targets, UNRATED)
+        return (
+            products
+            if self.boosts is None
+            else products * lookup(self.boosts, targets, self.unrated)
+        )
 
     def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
         if not len(self.query):
@@ -66,7 +70,7 @@ class Dot(Term):
         # The fewer targets are allowed, the more of the inverted index must be read for as many.
         index, effort = self.rows.T, effort / share
         if self.boosts is not None:
-            return index.sum_top_rows(self.query, effort).scaled(self.boosts, UNRATED)
+            return index.sum_top_rows(self.query, effort).scaled(self.boosts, self.unrated)
         return (index.champions if share > MOST else index).sum_top_rows(self.query, effort)
 
     def reach(self) -> SparseVector:

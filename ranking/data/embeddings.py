@@ -43,14 +43,20 @@ class Embeddings:
 
     def normalised(self) -> "Embeddings":
         """With vectors of length 1."""
-        lengths = inverse(np.vecdot(self.vectors, self.vectors), 0.5)
-        return Embeddings(self.slots, self.vectors * lengths[:, None])
+        return Embeddings(self.slots, self.vectors * self._inverse_lengths[:, None])
 
     def has(self, numbers: Ints) -> Mask:
         return np.asarray(lookup(self.slots, numbers, -1) >= 0)
 
     def rows(self, numbers: Ints) -> Floats:
         return self.vectors.take(lookup(self.slots, numbers, -1), axis=0)
+
+    def inverse_lengths(self, numbers: Ints) -> Floats:
+        return self._inverse_lengths.take(lookup(self.slots, numbers, -1))
+
+    @cached_property
+    def _inverse_lengths(self) -> Floats:
+        return inverse(np.vecdot(self.vectors, self.vectors), 0.5)
 
     def dense(self) -> Floats:
         return self.vectors[self.slots]

@@ -14,13 +14,15 @@ from propcache.api import cached_property
 from graph.delta import Delta
 from graph.model import Kind, Relation
 from ranking.data.arrays import Floats, Ints, lookup
+from ranking.data.event_log import EventLog
 from ranking.data.hashes import NO_LICENSE, HashIndex, license_hash
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.links import Links
+from ranking.data.momentum import Momentum
 from ranking.data.sorted_map import SortedMap
 from ranking.data.statistics import Statistics
 from ranking.data.timelines import CLOCK_ERROR, Timeline, day_of, days_of
-from ranking.data.trends import REMOVED, StoredTrend, Trend, event_key, stored_events
+from ranking.data.trends import REMOVED, StoredTrend, Trend, event_key
 from ranking.data.vertices import Vertices
 
 
@@ -47,6 +49,7 @@ class StoredFeedIndex:
 
     def __init__(self, graph: Hypergraph, statistics: Statistics) -> None:
         self._graph, self._statistics = graph, statistics
+        self.log = EventLog(graph)
         self._ids: dict[Kind, HashIndex] = {}
         self._trend: tuple[int, StoredTrend] | None = None
 
@@ -75,17 +78,13 @@ class StoredFeedIndex:
             self._ids[kind] = HashIndex().including(ids, np.arange(len(ids)))
         return self._ids[kind]
 
-    @cached_property
-    def _events(self) -> SortedMap:
-        return stored_events(self._graph)
-
     def trend(self, now: float) -> StoredTrend:
         """It is built again each day, as a date that was in the future may have come."""
         horizon = math.ceil(min(now + CLOCK_ERROR, 2**31))
         known = self._trend
         if known is None or known[0] != horizon:
             popularity = self._statistics.popularity(Kind.IMAGE).values
-            known = self._trend = horizon, StoredTrend(self._events, popularity, horizon)
+            known = self._trend = horizon, StoredTrend(self.log.events, popularity, horizon)
         return known[1]
 
 
@@ -105,6 +104,10 @@ class FeedIndex:
         if (stored := self.stored.trend(now)) not in self._trends:
             self._trends[stored] = Trend(stored, self.events)
         return self._trends[stored]
+
+    @cached_property
+    def momentum(self) -> Momentum:
+        return Momentum(self.stored.log, self.events)
 
     def favorites(self, images: Ints) -> Floats:
         return self.favorite_counts.get(images, lookup(self.stored.favorites, images))

@@ -9,7 +9,6 @@ from ranking.data.hypergraph import Hypergraph
 from ranking.data.interactions import Interactions
 from ranking.data.item_features import ItemFeatures
 from ranking.data.matrices import SparseMatrix
-from ranking.data.weighting import inverse
 
 NOTABLE = 0.8  # of the vertices lie below one that is called popular, recent or the like
 # For each kind, the links that make a vertex popular, and the kind at their other end.
@@ -72,18 +71,6 @@ class Statistics:
         known = np.sort(days[~np.isnan(days)])
         latest = known[-min(2 + len(known) // 1000, len(known))] if len(known) else 0
         return Statistic(np.nan_to_num(1 / (30 + np.maximum(latest - days, 0))))
-
-    @cached_property
-    def unclaimed(self) -> Statistic:
-        """Whether an image has a set of tags that no known owner has given a photo."""
-        sets = self._items.tag_set
-        return Statistic(sets.csr @ (self._items.owner_counts(sets) == 0))
-
-    @cached_property
-    def unusual_tags(self) -> Statistic:
-        """How few photographers use an image's tags."""
-        items = self._items
-        return Statistic(items.tag_shares.csr @ inverse(items.owner_counts(items.tags)))
 
     @cached_property
     def tag_users(self) -> Statistic:

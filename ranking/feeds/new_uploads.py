@@ -6,6 +6,7 @@ import numpy as np
 from propcache.api import cached_property
 
 from graph.model import Kind
+from graph.text import at_place
 from ranking.data.arrays import Floats, Ints, lookup
 from ranking.data.history import History
 from ranking.data.sorted_map import SortedMap
@@ -13,6 +14,7 @@ from ranking.data.state import State
 from ranking.data.timelines import CLOCK_ERROR
 from ranking.data.vectors import EMPTY, SparseVector
 from ranking.lists.filters import nameable
+from ranking.lists.naming import is_telling, label, labels
 from ranking.lists.scores import Explanation
 
 NEW_FOR = 7  # days
@@ -107,23 +109,26 @@ class Fit:
         names = sorted((name for name in fits if fits[name] > 0), key=lambda name: -fits[name])
         shares = {name: fits[name] / sum(fits[name] for name in names) for name in names}
         phrases = [self._phrase(name, image) for name in names if shares[name] >= 0.2]
-        text = "; ".join([novelty(self.history.state, image), *phrases])
+        text = "; ".join([novelty(self.history.state, image), *filter(None, phrases)])
         return Explanation(text, shares, {"fresh": True})
 
-    def _phrase(self, part: str, image: int) -> str:
+    def _phrase(self, part: str, image: int) -> str | None:
         state = self.history.state
         if part == "tags":
             own = state.items.tags.row(image)
-            tags = own.times(self._tags.at(own.indices)).top(3).indices
-            named = state.vertices(Kind.TAG).ids(tags[nameable(Kind.TAG, tags, self.history)])
-            return f"tagged {', '.join(named)} like photos you like"
+            tags = own.times(self._tags.at(own.indices)).top(len(own)).indices
+            tags = tags[nameable(Kind.TAG, tags, self.history) & is_telling(state, tags)]
+            names = ", ".join(labels(state, Kind.TAG, tags).values())
+            return f"tagged {names} like photos you like" if names else None
         if part == "places":
-            place = state.vertices(Kind.PLACE).label(int(state.items.place_of[image]))
-            return f"taken at {place} like photos you like"
+            if place := label(state, Kind.PLACE, int(state.items.place_of[image])):
+                return f"taken {at_place(place)} like photos you like"
+            return "taken where photos you like were"
         if part == "photographer":
-            name = state.vertices(Kind.USER).label(owner := int(state.items.owner_of[image]))
-            is_contact = owner in self.history.contacts.indices
-            return f"by your contact {name}" if is_contact else f"by {name}, whose work you like"
+            name = label(state, Kind.USER, owner := int(state.items.owner_of[image]))
+            if owner in self.history.contacts.indices:
+                return f"by your contact {name}" if name else "by a contact of yours"
+            return f"by {name}, whose work you like" if name else "by someone whose work you like"
         return "looks like photos you like"
 
 

@@ -22,12 +22,12 @@ def transforms(values: Floats, peaks: Floats, scales: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Reranker:
-    """`values` are features by candidates. `experience` goes from 0, with no history, towards 1."""
+    """`values` are features by candidates. `situation` is a few numbers about the query."""
 
     scales: Floats  # a typical value of each feature
     linear_weights: Floats  # for each transform of each feature
     hidden_weights: Floats  # hidden units by those transforms
-    hidden_biases: Floats  # hidden units by two: a constant, and a weight for experience
+    hidden_biases: Floats  # for each hidden unit, a constant and weights for the situation
     output_weights: Floats  # for each hidden unit
 
     @classmethod
@@ -35,25 +35,26 @@ class Reranker:
         none = np.zeros((0, len(weights)), np.float32)
         return cls(scales, weights, none, none[:, :2], none[:, 0])
 
-    def score(self, values: Floats, experience: float) -> Floats:
-        inputs, _, activations = self._forward(values, experience)
+    def score(self, values: Floats, situation: Floats) -> Floats:
+        inputs, _, activations = self._forward(values, situation)
         return np.asarray(self.linear_weights @ inputs + self.output_weights @ activations)
 
-    def contributions(self, values: Floats, experience: float) -> Floats:
+    def contributions(self, values: Floats, situation: Floats) -> Floats:
         """What each feature adds to each candidate's score, in the shape of `values`.
 
         A hidden unit's output is shared among its inputs in proportion to what they give it.
         """
-        inputs, given, activations = self._forward(values, experience)
+        inputs, given, activations = self._forward(values, situation)
         gains = activations / np.where(given == 0, np.float32(1), given)
         weights = (self.hidden_weights.T * self.output_weights) @ gains
         weights += self.linear_weights[:, None]
         return np.asarray((weights * inputs).reshape(TRANSFORMS, *values.shape).sum(axis=0))
 
-    def _forward(self, values: Floats, experience: float) -> tuple[Floats, Floats, Floats]:
+    def _forward(self, values: Floats, situation: Floats) -> tuple[Floats, Floats, Floats]:
         """The inputs, what they give each hidden unit, and its output above that for no input."""
         peaks = values.max(axis=1, keepdims=True, initial=0)
         inputs = transforms(values, peaks, self.scales[:, None])
-        bias = self.hidden_biases[:, :1] + self.hidden_biases[:, 1:] * experience
+        constants, weights = self.hidden_biases[:, :1], self.hidden_biases[:, 1:]
+        bias = constants + weights @ situation[: weights.shape[1], None]
         given = self.hidden_weights @ inputs
         return inputs, given, np.maximum(given + bias, 0) - np.maximum(bias, 0)

@@ -16,7 +16,7 @@ FLOOR = 0.3  # of a prior, so that a feature still counts where another explains
 HIDDEN_UNITS = 32
 BATCH = 32  # queries
 FEWEST_BATCHES = 16  # with fewer, the model stays linear
-STEPS = 1_400
+STEPS, EPOCHS = 1_400, 8  # the least of each
 RATE = 3e-3
 
 
@@ -26,7 +26,7 @@ class Examples(NamedTuple):
     query: Ints
     values: Floats  # of each feature
     peaks: Floats  # the query's largest value of each feature
-    experience: Floats
+    situation: Floats  # the query's
     chance: Floats  # of being in this sample
     right: Mask
 
@@ -64,7 +64,7 @@ class _Loss:
         return float(-target @ logits), (chances * self.mass - target).astype(np.float32), chances
 
 
-def fit_reranker(examples: Examples, prior: Reranker, seed: int) -> Reranker:
+def fit_reranker(examples: Examples, prior: Reranker, seed: int, decay: float = 0.0) -> Reranker:
     typical = [np.median(values[values > 0]) if values.any() else 1 for values in examples.values]
     scales = np.array(typical, np.float32)
     transformed = transforms(examples.values, examples.peaks, scales[:, None])
@@ -78,18 +78,18 @@ def fit_reranker(examples: Examples, prior: Reranker, seed: int) -> Reranker:
         return Reranker.linear(scales, slopes)
 
     inputs = np.zeros((HIDDEN_UNITS, len(slopes)), np.float32)
-    given = np.column_stack([design, examples.experience])
+    given = np.column_stack([design, examples.situation.T])
     centre, spread = given.mean(axis=0), given.std(axis=0) + 0.05
     rest = _Loss(query, loss.right, loss.offset + design @ slopes[varied])
-    weights, biases, outputs, direct = _adam((given - centre) / spread, rest, seed)
-    weights = weights.T / spread
-    inputs[:, varied] = weights[:, :-1]
-    slopes[varied] += (direct / spread)[:-1]
+    weights, biases, outputs, direct = _adam((given - centre) / spread, rest, seed, decay)
+    weights, width = weights.T / spread, design.shape[1]
+    inputs[:, varied] = weights[:, :width]
+    slopes[varied] += (direct / spread)[:width]
     return Reranker(
         scales,
         slopes,
         inputs,
-        np.column_stack([biases - weights @ centre, weights[:, -1]]).astype(np.float32),
+        np.column_stack([biases - weights @ centre, weights[:, width:]]).astype(np.float32),
         outputs,
     )
 
@@ -124,8 +124,8 @@ def _newton(design: Floats, loss: _Loss, prior: Floats) -> Floats:
     return slopes
 
 
-def _adam(design: Floats, loss: _Loss, seed: int) -> list[Floats]:
-    """The hidden layer by Adam, as of the epoch that did best on queries that were held back."""
+def _adam(design: Floats, loss: _Loss, seed: int, decay: float) -> list[Floats]:
+    """The hidden layer by AdamW, as of the epoch that did best on queries that were held back."""
     random, width = np.random.default_rng(seed), design.shape[1]
     edges = [*loss.firsts[::BATCH], len(design)]
     batches = [(design[a:b], loss.part(slice(a, b))) for a, b in pairwise(edges)]
@@ -145,13 +145,14 @@ def _adam(design: Floats, loss: _Loss, seed: int) -> list[Floats]:
         return sum(run(*batch)[0] for batch in held), [part.copy() for part in model]
 
     checkpoints = [checkpoint()]
-    order = np.concatenate([random.permutation(len(used)) for _ in range(STEPS // len(used) + 1)])
+    epochs = max(STEPS // len(used) + 1, EPOCHS)
+    order = np.concatenate([random.permutation(len(used)) for _ in range(epochs)])
     for t, i in enumerate(order, start=1):
         rate = RATE * min(1, 2 * (1 - t / len(order))) * (1 - 0.99**t) ** 0.5 / (1 - 0.9**t)
         for part, slope, mean, square in zip(model, run(*used[i])[1], means, squares, strict=True):
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope**2 - square)
-            part -= rate * mean / (np.sqrt(square) + 1e-8)
+            part -= rate * (mean / (np.sqrt(square) + 1e-8) + decay * part)
         if t % len(used) == 0:
             checkpoints.append(checkpoint())
     return min(checkpoints, key=lambda checkpoint: checkpoint[0])[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from ranking.training.provider import ModelProvider
 
 QUERIES = 1_500, 5_000  # the least and the most that are asked
 WORK = 2e9  # queries times hyperedges: each query costs more in a larger collection
+IN_TIME = 5  # times as many are asked of cuts in time, where most answers are out of reach
 FEWEST = 40  # queries whose answer is among their candidates; with fewer there is no fit
 NEGATIVES = 48  # wrong candidates that stand for all of a query's
 
@@ -30,29 +32,46 @@ Provide = Callable[[Hypergraph], ModelProvider]  # the models of a fold, trained
 def train_reranker(
     graph: Hypergraph, features: FeatureSet, provide: Provide, seed: int
 ) -> Reranker | None:
-    """The reranker that best finds what the set's split hides, or None if there is too little."""
+    """The reranker that best finds what the set's splits hide, or None if there is too little."""
     wanted = int(np.clip(WORK / (graph.hyperedges.height + 1), *QUERIES))
-    random, asked = np.random.default_rng(seed), 0
+    wanted *= IN_TIME if features.cuts else 1
+    random = np.random.default_rng(seed)
     parts: list[Examples] = []
-    assert features.split
     with step(f"Fitting the blend for {features.title}", wanted) as advance:
-        for _ in range(features.folds):
-            fold = int(random.integers(2**31))
-            split = features.split(graph, fold).sample(wanted - asked, fold)
-            if len(split) < FEWEST / 4:
-                break
+        for split in _folds(graph, features, wanted, random):
             for examples in _examples(provide(split.train), features, split, random):
-                parts += [examples._replace(query=examples.query + len(parts))] if examples else []
+                parts += [examples] if examples else []
                 advance(1)
-            asked += len(split)
             del split
-            if asked > 0.7 * wanted:  # too few more to be worth another fold's models
-                break
         if len(parts) < FEWEST:
             return None
-        return fit_reranker(
-            Examples(*map(np.hstack, zip(*parts, strict=True))), features.priors, seed
-        )
+        if features.cuts:  # they differ in kind, and every batch should have each
+            parts = [parts[i] for i in random.permutation(len(parts))]
+        numbered = (part._replace(query=part.query + i) for i, part in enumerate(parts))
+        examples = Examples(*map(np.hstack, zip(*numbered, strict=True)))
+        return fit_reranker(examples, features.priors, seed, features.decay)
+
+
+def _folds(
+    graph: Hypergraph, features: FeatureSet, wanted: int, random: np.random.Generator
+) -> Iterator[Split]:
+    """Splits with about so many queries together."""
+    asked, cuts = 0, iter(features.cuts(graph) if features.cuts else ())
+    for fold in count():
+        seed = int(random.integers(2**31))
+        if features.split and fold < features.folds:
+            split = features.split(graph, seed).sample(wanted - asked, seed)
+            if len(split) < FEWEST / 4:
+                return
+        elif cut := next(cuts, None):
+            split = cut[0].sample(min(wanted - asked, int(cut[1] * wanted)), seed)
+        else:
+            return
+        asked += len(split)
+        yield split
+        del split
+        if asked > 0.7 * wanted:  # too few more to be worth another fold's models
+            return
 
 
 def _examples(
@@ -68,8 +87,8 @@ def _examples(
 
 def _measure(
     ranker: Ranker, features: FeatureSet, query: Query, answers: Ints, state: State
-) -> tuple[Mask, Floats, float] | None:
-    """Which candidates are right, their features and the query's experience, if any is right."""
+) -> tuple[Mask, Floats, Floats] | None:
+    """Which candidates are right, their features and the query's situation, if any is right."""
     request = ranker.request(state, query)
     context = QueryContext(request)
     terms = [feature.term(context) for feature in features.features]
@@ -77,11 +96,11 @@ def _measure(
     candidates = generate_candidates(request, features.features, terms, allowed)
     if not (right := np.isin(candidates, answers)).any():
         return None
-    return right, feature_values(terms, candidates), features.experience(context)
+    return right, feature_values(terms, candidates), features.situation(context)
 
 
 def _sampled(
-    right: Mask, values: Floats, experience: float, random: np.random.Generator
+    right: Mask, values: Floats, situation: Floats, random: np.random.Generator
 ) -> Examples:
     peaks = values.max(axis=1, keepdims=True)
     hardness = (values / np.maximum(peaks, 1e-30)).sum(axis=0) ** 2
@@ -91,7 +110,7 @@ def _sampled(
         query=np.zeros(len(taken), np.int64),
         values=values[:, taken],
         peaks=peaks.repeat(len(taken), axis=1),
-        experience=np.full(len(taken), experience, np.float32),
+        situation=situation[:, None].repeat(len(taken), axis=1),
         chance=chance[taken],
         right=right[taken],
     )

@@ -5,13 +5,17 @@ import numpy as np
 from graph.artifacts import Artifact
 from graph.model import Kind
 from ranking.blend.latent_factors import PROFILED, AlsSpec, SpectralSpec, profiles, shared_columns
+from ranking.blend.sequence_embedding import SequenceSpec, pairs
 from ranking.data.base import Base
 from ranking.data.id_tables import ids_table
+from ranking.data.weighting import damped
 from ranking.models.als import fit_als
-from ranking.models.spectral import spectral_embedding
+from ranking.models.spectral import smoothed_projection, spectral_embedding
 
 WORK = 3e7  # links times factors: a larger collection gets fewer factors
 FEWEST_FACTORS = 48
+LATEST = 600_000  # favorites, which the sequence embedding is made from
+CELLS = 2e7  # images times dimensions of that embedding
 
 
 def train_spectral(spec: SpectralSpec, base: Base, seed: int) -> Artifact:
@@ -36,3 +40,12 @@ def train_als(spec: AlsSpec, base: Base, seed: int) -> Artifact:
         table = ids_table(base.graph, kind, shared[own] - span.start, vector=factors[own])
         artifact[kind.value] = table
     return artifact
+
+
+def train_sequences(spec: SequenceSpec, base: Base, seed: int) -> Artifact:
+    matrix = pairs(base, np.argsort(base.feed_index.log.liked.ticks, kind="stable")[-LATEST:])
+    images = np.flatnonzero(np.diff(matrix.indptr))
+    rank = min(spec.most_dimensions, max(int(CELLS / (len(images) + 1)), FEWEST_FACTORS))
+    matrix = damped(matrix[images][:, images], 0.25, 0.25)
+    vectors = smoothed_projection(matrix, min(rank, len(images) // 2 + 1), seed)
+    return {Kind.IMAGE.value: ids_table(base.graph, Kind.IMAGE, images, vector=vectors)}

@@ -12,6 +12,7 @@ from graph.threads import one_blas_thread
 from ranking.blend.features import FeatureSet
 from ranking.blend.latent_factors import COARSE, FINE, SPECTRAL, AlsSpec, SpectralSpec
 from ranking.blend.method import FEATURE_SETS
+from ranking.blend.sequence_embedding import SEQUENCES, SequenceSpec
 from ranking.blend.tasks import search
 from ranking.data.base import Base
 from ranking.data.hypergraph import Hypergraph
@@ -20,7 +21,7 @@ from ranking.data.query import Task
 from ranking.data.state import State
 from ranking.search.tensor_model import HOSVD, RMTF, TensorSpec
 from ranking.training.examples import train_reranker
-from ranking.training.factors import train_als, train_spectral
+from ranking.training.factors import train_als, train_sequences, train_spectral
 from ranking.training.provider import ModelProvider, TrainingOptions, loading_from, prepare
 from ranking.training.staleness import outline
 
@@ -52,7 +53,11 @@ def learnable(base: Base) -> list[ModelSpec[Any]]:
     if any(sizes[relation] for relation in (base.graph.liking, *SOCIAL)):
         specs += [SPECTRAL, FINE, COARSE]
     sets = (each for task in FEATURE_SETS if task is not Task.SEARCH for each in FEATURE_SETS[task])
-    specs += [each for each in sets if each.split]
+    if is_timed := base.feed_index.log.is_timed:
+        specs.append(SEQUENCES)
+    learned = [each for each in sets if each.split or (each.cuts and is_timed)]
+    replaced = [each.instead for each in learned if each.cuts]
+    specs += [each for each in learned if each not in replaced]
     if sizes[Relation.TAGGING]:
         specs += [HOSVD, RMTF, search.CROWD if base.tags.by_a_crowd else search.OWNERS]
     return specs
@@ -64,6 +69,8 @@ def _fit(spec: ModelSpec[Any], state: State, options: TrainingOptions) -> Artifa
             return train_spectral(spec, state.base, options.seed)
         case AlsSpec():
             return train_als(spec, state.base, options.seed)
+        case SequenceSpec():
+            return train_sequences(spec, state.base, options.seed)
         case TensorSpec():
             from ranking.training.tensors import train_tensor  # Numba is slow to import
 

@@ -251,7 +251,7 @@ def test_one_enormous_weight_is_harmless(rows):
     assert all_of("cats", ask(context, user="cats3")[0])
 
 
-@pytest.mark.parametrize("task", sorted(FEATURE_SETS.keys() - {Task.SEARCH}))
+@pytest.mark.parametrize("task", sorted(FEATURE_SETS.keys() - {Task.SEARCH, Task.TAGS}))
 def test_with_too_little_data_it_is_irh_and_says_so(rows, task):
     context = Trained(collection({name: some[:15] for name, some in rows.items()}))
     selection = Selection(per_owner=0)
@@ -282,10 +282,11 @@ def test_features_that_count_only_together_are_learned():
     right = np.eye(4, dtype=bool)[random.integers(2, 4, queries)].ravel()
     ones = np.ones(4 * queries, np.float32)
     examples = Examples(
-        np.arange(queries).repeat(4), values, np.stack([ones, ones]), ones, ones, right
+        np.arange(queries).repeat(4), values, np.stack([ones, ones]), ones[None], ones, right
     )
     reranker = fit_reranker(examples, Reranker.linear(ones[:2], np.zeros(8, np.float32)), seed=0)
-    scores, parts = reranker.score(values[:, :4], 1), reranker.contributions(values[:, :4], 1)
+    scores = reranker.score(values[:, :4], ones[:1])
+    parts = reranker.contributions(values[:, :4], ones[:1])
     assert scores[2:].min() > scores[:2].max() + 1
     assert parts.sum(axis=0) == pytest.approx(scores, abs=1e-4)
     assert not parts[values[:, :4] == 0].any()

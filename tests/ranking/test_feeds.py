@@ -280,3 +280,12 @@ def test_a_tiny_collection_shows_a_new_upload_too():
     ids, ranked = feed(context.apply(upload("new", "cat")), "u1")
     assert sorted(ids) == ["b", "c", "new"]
     assert all(why.text for why in ranked.explain())
+
+
+@pytest.mark.parametrize("method", ["blend", "trending"])
+def test_one_photographer_does_not_fill_what_is_trending(method):
+    images = [{"image": f"series{n}", "owner": "ana", "views": 900} for n in range(300)]
+    images += [{"image": f"other{n}", "owner": f"u{n}", "views": 5} for n in range(9)]
+    context = collection(images=images)
+    assert sum(id.startswith("series") for id in ask(context, method)[0]) == 2
+    assert all(id.startswith("series") for id in ask(context, method, per_owner=0)[0])

@@ -72,20 +72,24 @@ _circle = partial(
 )
 _popularity = partial(Feature, "popularity")
 
-FEATURES = (
+_LATENT = (
     _fits(lambda q: q.user.als(FINE, Kind.IMAGE), candidates=150),
     _fits(lambda q: q.user.als(COARSE, Kind.IMAGE)),
     _fits(lambda q: q.user.spectral(q.interactions.fans), candidates=150),
     _fits(lambda q: q.user.spectral_cosine(q.interactions.fans)),
     _taste(lambda q: q.user.ease(q.interactions.fans)),
     _taste(lambda q: q.user.ease(_rare_fans(q))),
-    _taste(lambda q: _of_fans(q, q.user.by_favorites)),
-    _taste(lambda q: _of_fans(q, q.user.by_favorites**2), candidates=40, prior=1),
     Feature(
         "taste",
         lambda q: q.user.ease(q.interactions.taggers),
         "tagged by people with a taste like yours",
     ),
+    Feature("photographer", _ease_of_owners, "by someone with a taste like yours"),
+)
+# These need no model.
+EXPLICIT = (
+    _taste(lambda q: _of_fans(q, q.user.by_favorites)),
+    _taste(lambda q: _of_fans(q, q.user.by_favorites**2), candidates=40, prior=1),
     Feature(
         "friends",
         lambda q: _of_fans(q, q.history.friends),
@@ -124,7 +128,6 @@ FEATURES = (
         candidates=40,
         prior=1,
     ),
-    Feature("photographer", _ease_of_owners, "by someone with a taste like yours"),
     Feature(
         "tags",
         lambda q: _like(q.history.favorites, q.items.tfidf),
@@ -166,19 +169,22 @@ FEATURES = (
     ),
     *uploads.KNOWN,
     _popularity(lambda q: Static(q.statistics.row_sums(q.interactions.fans)), "often favoured"),
-    _popularity(lambda q: Static(q.statistics.row_sums(q.interactions.taggers)), "often tagged"),
+    _popularity(
+        lambda q: Static(q.statistics.row_sums(q.interactions.taggers)), "often tagged", silent=True
+    ),
     _popularity(lambda q: Static(q.statistics.views), "often viewed"),
-    Feature("recency", lambda q: Static(q.statistics.recency), "taken lately"),
+    Feature("recency", lambda q: Static(q.statistics.recency), "taken lately", silent=True),
 )
 
 
 def _applies(q: QueryContext) -> bool:
-    return bool(q.query.of(Kind.USER) and q.base.graph.sizes[q.base.graph.liking])
+    graph = q.base.graph
+    return bool(q.query.of(Kind.USER) and graph.sizes[graph.liking]) and not q.log.is_timed
 
 
 FAVORITES = FeatureSet(
     "favorites",
-    FEATURES,
+    (*_LATENT, *EXPLICIT),
     _applies,
     _split,
     history=lambda q: len(q.history.favorites),

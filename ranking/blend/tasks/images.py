@@ -5,7 +5,9 @@ from functools import partial
 from graph.model import Kind
 from ranking.blend.features import Feature, FeatureSet, QueryContext, asks
 from ranking.blend.image_profile import around
+from ranking.blend.tasks import timely
 from ranking.blend.tasks.favorites import DISLIKES, FAVORITES
+from ranking.blend.tasks.like_images import LIKE_IMAGES
 from ranking.blend.tasks.uploads import SUBJECTS, UPLOADS
 from ranking.blend.terms import Dot, Static, Term
 from ranking.data.matrices import SparseMatrix
@@ -36,14 +38,9 @@ def _related_tags(q: QueryContext) -> Term:
     return Dot(tfidf.sum_rows(tfidf.T.sum_top_rows(tags)).without(tags.indices).unit(), tfidf)
 
 
-def _like_it(q: QueryContext, feature: SparseMatrix) -> Term:
-    return Dot(q.image.of(feature), feature)
-
-
 _place = partial(Feature, "place", via=Kind.PLACE)
 _tagged = partial(Feature, "tag", reason="has the tag", template="tagged {names}", via=Kind.TAG)
 _of_place = partial(Feature, prior=0.3)
-_alike = partial(Feature, candidates=50)
 _POPULAR = Feature(
     "popularity", lambda q: Static(q.statistics.popularity(Kind.IMAGE)), "popular", prior=1
 )
@@ -68,7 +65,10 @@ _TYPICAL = (
         candidates=100,
     ),
     _of_place(
-        "tags", lambda q: _typical(q, q.items.tag_set), "tagged just like photos of the place"
+        "tags",
+        lambda q: _typical(q, q.items.tag_set),
+        "tagged just like photos of the place",
+        silent=True,
     ),
     _of_place(
         "photographer",
@@ -80,6 +80,7 @@ _TYPICAL = (
         "time",
         lambda q: _typical(q, q.items.outing),
         "from a day that its owner spent at the place",
+        silent=True,
         candidates=50,
     ),
     _of_place(
@@ -96,44 +97,22 @@ _WITH_TAG = (
         "related tags",
         _related_tags,
         "has related tags",
-        "related by {names}",
+        "also tagged {names}",
         Kind.TAG,
         candidates=40,
         prior=1,
     ),
     _POPULAR,
 )
-_LIKE_IMAGE = (
-    _alike("looks", lambda q: Dot(q.image.images, q.items.looks), "looks like the image", prior=4),
-    _alike(
-        "its tags",
-        lambda q: _like_it(q, q.items.tfidf),
-        "tagged like the image",
-        "tagged {names} like the image",
-        Kind.TAG,
-        prior=6,
-    ),
-    _alike(
-        "audience",
-        lambda q: _like_it(q, q.interactions.audiences),
-        "liked by the same people as the image",
-        prior=3,
-    ),
-    _alike("nearness", lambda q: _like_it(q, q.items.street), "taken close to the image", prior=1),
-    _alike("nearness", lambda q: _like_it(q, q.items.quarter), "taken near the image", prior=0.5),
-    _alike(
-        "nearness", lambda q: _like_it(q, q.items.places), "taken at the image's place", prior=0.5
-    ),
-    _POPULAR,
-)
 
 FEATURE_SETS = (
     FAVORITES,
+    timely.FOR_USERS,
     UPLOADS,
     SUBJECTS,
     DISLIKES,
     FeatureSet("at a place", _AT_PLACE, asks(Kind.PLACE)),
     FeatureSet("geo", _TYPICAL, lambda q: q.query.is_only(Kind.PLACE), PROTOCOLS["geo"]),
     FeatureSet("with a tag", _WITH_TAG, asks(Kind.TAG)),
-    FeatureSet("like an image", _LIKE_IMAGE, asks(Kind.IMAGE)),
+    *timely.for_visitors(LIKE_IMAGES),
 )
