@@ -11,7 +11,9 @@ from graph.snapshot import Snapshot
 from graph.sphere import metres, unit_vectors
 from graph.towns import EXTENT, towns
 from loaders import edits
-from loaders.derived.locations import CLUSTERED, placement, unused
+from loaders.derived.grid import Array
+from loaders.derived.locations import CLUSTERED, NAMED, placement, unused
+from loaders.edits import Ints
 
 # A cluster's `description` says what its name rests on. The first release wrote none.
 BY_PEOPLE, BY_POSITION = "Named by its photographers", "Named by its position"
@@ -44,7 +46,10 @@ def name_geoclusters(snapshot: Snapshot) -> Snapshot:
     ]
     clusters = clusters.with_columns(name=pl.Series(own, dtype=pl.String))
     taken = Counter(given["name"])
-    chosen = [_first_free(names, taken) for names in _choices(clusters)]
+    outright = np.unique(placement(snapshot, NAMED))
+    known = snapshot.vertices.select("lat", "lon", "name")[outright[outright >= 0]]
+    sights = pl.concat([known, clusters.select(known.columns)]).drop_nulls()
+    chosen = [_first_free(names, taken) for names in _choices(clusters, sights)]
     grounds = [BY_PEOPLE if name else BY_POSITION for name in own]
     named = pl.DataFrame({"name": chosen, "description": grounds})
     return edits.set_properties(snapshot, rows, named)
@@ -78,7 +83,7 @@ def _towns(clusters: pl.DataFrame) -> pl.DataFrame:
     return town.with_columns(closest=pl.Series(near[:, 0]))
 
 
-def _nearest(sites: pl.DataFrame, to: pl.DataFrame, k: int) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(sites: pl.DataFrame, to: pl.DataFrame, k: int) -> tuple[Array, Ints]:
     """The distances and rows of the `k` nearest `sites` to each point."""
     from scipy.spatial import KDTree
 
@@ -88,12 +93,11 @@ def _nearest(sites: pl.DataFrame, to: pl.DataFrame, k: int) -> tuple[np.ndarray,
     return metres(points[near], centres[:, None]), near
 
 
-def _choices(clusters: pl.DataFrame) -> Iterator[Iterable[str]]:
+def _choices(clusters: pl.DataFrame, sights: pl.DataFrame) -> Iterator[Iterable[str]]:
     """For each cluster the names that fit it, from the plainest to the most exact."""
     centre = pl.when(pl.col("population") >= _CITY).then(pl.lit(_CENTRAL)).otherwise(pl.lit(""))
     settlements = towns()[clusters["closest"].unique().sort()]
     settlements = settlements.select("lat", "lon", name=centre + pl.col("name"))
-    sights = clusters.select("lat", "lon", "name").drop_nulls("name")
     anchors = pl.concat([settlements, sights])
     distance, near = (found[:, 0] for found in _nearest(anchors, clusters, 1))
     anchor = anchors[near]

@@ -107,6 +107,12 @@ def test_a_subject_that_lone_photographers_also_find_elsewhere_is_no_name():
     assert "Moose" not in names(collection(photos("met", FALLS, "abc", "moose"), *alone))["met0"]
 
 
+def test_a_place_that_was_given_outright_names_its_neighbour_while_it_is_shown():
+    snapshot = loaded(images="image,lat,lon,place / 1,58.55,-155.79,Base / 2,58.56,-155.79,")
+    assert names(snapshot) == {"1": "Base", "2": "near Base"}
+    assert "Base" not in names(loaded(snapshot, images="image,hidden / 1,1"))["2"]
+
+
 def test_names_follow_forget(world):
     after = names(forget(world, users=[*"bcde"]).snapshot)
     assert not [name for name in after.values() if "Brooks" in name or "58." in name]
