@@ -12,7 +12,7 @@ from ranking.blend.terms import Computed, Direct, Term
 from ranking.data.arrays import Floats, Ints, lookup
 from ranking.data.captions import TITLE
 
-LIKELY = 0.4  # the share of the photos so titled that have the tag, from which it leads
+LIKELY = 0.5  # the share of the photos so titled that have the tag, from which it leads
 LOCAL = 300_000  # metres: a tag whose range is wider says little about where a photo was taken
 EDGE, WIDTH = 2.0, 1.5  # in a tag's spreads: where its range ends, and how far it fades
 

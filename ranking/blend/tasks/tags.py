@@ -184,7 +184,20 @@ def _split_tags(graph: Hypergraph, seed: int) -> Split:
     )
 
 
-_tagging = partial(FeatureSet, features=FEATURES, history=lambda q: len(q.image.posts))
+def _is_beyond_irh(q: QueryContext) -> bool:
+    """IRH reads no captions, and not the rare tags that a personal library may suggest."""
+    graph = q.base.graph
+    has_rare = (graph.suggestible_tags & ~graph.eligible(Kind.TAG)).any()
+    return bool(has_rare or len(q.image.of(q.items.caption_tags)))
+
+
+_tagging = partial(
+    FeatureSet,
+    features=FEATURES,
+    history=lambda q: len(q.image.posts),
+    instead=FeatureSet("tags on priors", FEATURES, _is_beyond_irh),
+    instead_if=_is_beyond_irh,
+)
 FEATURE_SETS = (
     _tagging("tags", applies=_is_first, split=partial(PROTOCOLS["tags"], share=0.1)),
     _tagging("more-tags", applies=lambda q: not _is_first(q), split=_split_tags),

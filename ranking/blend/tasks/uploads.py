@@ -212,4 +212,4 @@ UPLOADS = FeatureSet(
 )
 # The other days of a trip tell whose photo it is better than a subject does, but people want
 # their subjects.
-SUBJECTS = FeatureSet("subjects", (_tags(_on_subject, prior=3),), _applies)
+SUBJECTS = FeatureSet("subjects", (_tags(_on_subject, prior=2),), _applies)
