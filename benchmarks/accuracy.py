@@ -21,6 +21,8 @@ middle 95% of the ratio over 1,000 resamples of each split's queries, the same f
   favorites most and is multiplied by trending.
 - On Dresden, the peers read tags, dates, positions and owners, unless that is what is hidden.
   Uploads are hidden by whole days, since one photo of a day gives the others away.
+- A tag is specific if at most 5% of the photos have it. "Subjects" hides nothing. It asks for the
+  top 10 of every user who has such a tag on a photo, and counts the results that share one.
 - For friends, most peers read favorites too. For tags, one reads who favoured each image.
 - Machine tags, codes, numbers and stop words are neither suggested nor asked for. A tag that one
   person alone uses may be suggested to that person only. This holds for the peers too.
@@ -45,7 +47,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks import generated
-from benchmarks.contests import CONTESTS
+from benchmarks.contests import CONTESTS, subjects
 from benchmarks.contests.contest import FEW, MEASURES, SEEDS
 from benchmarks.harness import DATA, ROOT, Page, verdict
 from benchmarks.peers.running import peer_hits, remembered, tune
@@ -170,7 +172,9 @@ def arguments():
     parser = argparse.ArgumentParser(
         description="Hits are cached. A run of all tasks reuses them, and writes the page."
     )
-    parser.add_argument("tasks", nargs="*", metavar="TASK", help=", ".join([*CONTESTS, "paper"]))
+    parser.add_argument(
+        "tasks", nargs="*", metavar="TASK", help=", ".join([*CONTESTS, "subjects", "paper"])
+    )
     parser.add_argument("--peers", action="store_true", help="run only the peers")
     parser.add_argument("--validation", action="store_true", help="leave the test splits alone")
     parser.add_argument("--quick", action="store_true", help="on a tiny generated collection")
@@ -185,7 +189,7 @@ def main():
 
     summary, details = [], []
     for name in options.tasks or CONTESTS:
-        if name != "paper":
+        if name not in ("subjects", "paper"):
             contest, start = CONTESTS[name], time.process_time()
             if options.quick:
                 untuned = [
@@ -197,6 +201,10 @@ def main():
             print(f"{name}: {time.process_time() - start:.0f} s of CPU", flush=True)
     page.table("Against the best peer", SUMMARY, summary)
     page.table("The peers", ["task", "measure", "peer", "score", "tuned to"], details)
+    if not options.peers and (not options.tasks or "subjects" in options.tasks):
+        page.table(
+            "Subjects, on Dresden", subjects.HEADER, subjects.on_subject(graph_of("dresden"))
+        )
     if not options.peers and (not options.tasks or "paper" in options.tasks):
         figure = paper(
             page, graph_of("dresden"), [VALIDATION_SEED] if options.validation else SEEDS

@@ -35,7 +35,7 @@ PLACES = [
             "tags": POWERS[3:],
             "own_tags": [2, 4, 6, 8, 12, 16],
         }
-        | {"prolific": QUARTERS, **TFIDF},
+        | {"uploads": POWERS[:5], "prolific": QUARTERS, **TFIDF},
     ),
     Peer("the owner's usual place", photos.usual_place),
 ]

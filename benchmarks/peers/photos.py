@@ -39,13 +39,14 @@ def owner_neighbours(train, idf, floor, tags, dates, positions, prolific, shares
     return lambda queries: indicator(train, queries, Kind.USER) @ votes.T
 
 
-def place_neighbours(train, idf, floor, tags, own, own_tags, dates, prolific):
-    """Each placed photo votes by its tags, and the owner's own by their dates as well."""
+def place_neighbours(train, idf, floor, tags, own, own_tags, dates, uploads, prolific):
+    """Each placed photo votes by its tags, and the owner's own by both their dates as well."""
     asking, known = _sides(train, PLACES)
     cosines = _log_cosines(train, PLACES, idf, floor)
     logs = tags * cosines
     same = (train.owners[asking, None] == train.owners[known]) & (train.owners[known] >= 0)
-    logs[same] = own + own_tags * cosines[same] - dates * _log_days(train, PLACES)[same]
+    taken, uploaded = (_log_days(train, PLACES, column)[same] for column in ("taken", "uploaded"))
+    logs[same] = own + own_tags * cosines[same] - dates * taken - uploads * uploaded
     _, visit, sizes = np.unique([train.owners, train.places], False, True, True, axis=1)
     votes = _votes(train, PLACES, logs, sizes[visit] ** -float(prolific), shares=1)
     return lambda queries: indicator(train, queries, Kind.IMAGE) @ votes
@@ -82,9 +83,9 @@ def _log_cosines(train, labels, idf, floor):
     return np.log((vectors[asking] @ vectors[known].T).toarray() + np.float32(floor))
 
 
-@lru_cache(1)
-def _log_days(train, labels):
-    days, (asking, known) = _days(train).astype("f4"), _sides(train, labels)
+@lru_cache(2)
+def _log_days(train, labels, column="taken"):
+    days, (asking, known) = _days(train, column).astype("f4"), _sides(train, labels)
     return np.log1p(np.nan_to_num(abs(days[asking, None] - days[known]), False, UNKNOWN_DAYS))
 
 
@@ -105,8 +106,8 @@ def _tfidf(train, idf):
     return normalize(tags @ diags_array(TfidfTransformer().fit(tags).idf_.astype("f4") ** idf))
 
 
-def _days(train):
-    return days_of(train.table(Kind.IMAGE)["taken"])
+def _days(train, column="taken"):
+    return days_of(train.table(Kind.IMAGE)[column])
 
 
 def _cells(points, sizes):

@@ -1,8 +1,7 @@
-"""Tag recommendation and tag search on the taggings."""
+"""Tag recommendation on the taggings."""
 
 import numpy as np
-import polars as pl
-from scipy.sparse import block_array, diags_array, hstack
+from scipy.sparse import block_array, hstack
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
@@ -85,20 +84,6 @@ def like_images(train, sharpness, audience, given, habit, both):
     return score
 
 
-def most_tagged(train):
-    return _by_word(train, train.links(*IMAGE_TAG))
-
-
-def bm25(train, k1, b):
-    """An image's tags are its text. A query is one tag, so its IDF changes no order."""
-    counts = train.links(*IMAGE_TAG)
-    lengths = counts.sum(axis=1)
-    relative = diags_array(1 / (1 - b + b * np.maximum(lengths, 1) / lengths[lengths > 0].mean()))
-    weights = relative @ counts
-    weights.data /= weights.data + k1
-    return _by_word(train, weights)
-
-
 def _tfidf(train, links):
     return TfidfTransformer(sublinear_tf=True).fit_transform(train.links(*links))
 
@@ -119,8 +104,3 @@ def _weighted(posts, cosines, sides, sharpness):
     """Each query's posts, by a power of the cosine to their user or image. Rows add up to 1."""
     cosines = cosines.toarray()[row_numbers(posts), sides.indices[posts.indices]]
     return normalize(with_values(posts, cosines**sharpness), "l1")
-
-
-def _by_word(train, weights):
-    by_tag = weights.T.tocsr()
-    return lambda queries: by_tag[train.numbers(Kind.TAG, pl.Series([q.words for q in queries]))]
