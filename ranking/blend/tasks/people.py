@@ -159,7 +159,12 @@ _GROUPS = (
 )
 
 FRIENDS = FeatureSet(
-    "friends", _FRIENDS, asks(Kind.USER), _split_contacts, history=lambda q: len(q.history.contacts)
+    "friends",
+    _FRIENDS,
+    asks(Kind.USER),
+    _split_contacts,
+    history=lambda q: len(q.history.contacts),
+    decay=1.5,
 )
 GROUPS = FeatureSet(
     "groups", _GROUPS, asks(Kind.USER), PROTOCOLS["groups"], history=lambda q: len(q.history.groups)

@@ -94,10 +94,10 @@ def _located_tags(q: QueryContext) -> SparseMatrix:
     return q.base.places.located(q.items.tags, 2)
 
 
-def _day_size(q: QueryContext) -> Term:
-    """The same for every place: how many photos the day has, which tells how far to trust it."""
+def _circumstances(q: QueryContext) -> list[float]:
+    """How many photos the day has and how many tags the image, which tell how far to trust each."""
     close = q.image.similar_photos(ImageProfile.in_time).values >= CLOSE[ImageProfile.in_time]
-    return Computed(lambda places: np.full(len(places), close.sum(), np.float32))
+    return [count / (count + 4) for count in (int(close.sum()), len(q.image.tags))]
 
 
 def _visitors(q: QueryContext, rare: bool = False) -> SparseMatrix:
@@ -136,7 +136,6 @@ _TAKEN = (
     _own(ImageProfile.in_time, _THEN, lambda q: q.image.similar_photos(ImageProfile.in_time), 20),
     _own(ImageProfile.in_time, _THEN, lambda q: _series(q, 30, 1e-6)),
     _own(ImageProfile.in_time, _THEN, _same_upload),
-    Feature("owner", _day_size, "from a busy day", silent=True),
     _nearby(_around_series, "near the same outing", candidates=0, silent=True),
     _nearby(
         lambda q: near(
@@ -233,6 +232,8 @@ FEATURE_SETS = (
         asks(Kind.IMAGE),
         PROTOCOLS["place"],
         history=lambda q: len(q.image.placed_photos),
+        circumstances=_circumstances,
+        decay=0.5,
     ),
     FeatureSet(
         "visits",

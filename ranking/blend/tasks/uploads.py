@@ -209,6 +209,7 @@ UPLOADS = FeatureSet(
     _split,
     history=lambda q: len(q.history.uploads),
     folds=FOLDS,
+    decay=1.5,
 )
 # The other days of a trip tell whose photo it is better than a subject does, but people want
 # their subjects.
