@@ -11,6 +11,7 @@ from graph.home import Home
 from hyperlens.api.workspace import Workspace
 from ranking.blend.latent_factors import COARSE, FINE, SPECTRAL
 from ranking.blend.method import FEATURE_SETS
+from ranking.blend.sequence_embedding import SEQUENCES
 from ranking.data.models import ModelSpec
 from ranking.search.tensor_model import HOSVD, RMTF
 
@@ -18,7 +19,7 @@ OWN_SERVER = "own"
 
 _SETS = [each for sets in FEATURE_SETS.values() for each in sets]
 _SETS += [each.instead for each in _SETS if each.instead]
-_SPECS: list[ModelSpec[Any]] = [SPECTRAL, FINE, COARSE, *_SETS, RMTF, HOSVD]
+_SPECS: list[ModelSpec[Any]] = [SPECTRAL, FINE, COARSE, SEQUENCES, *_SETS, RMTF, HOSVD]
 LEARNED = {str(spec.name): spec for spec in _SPECS}
 
 
