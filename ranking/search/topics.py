@@ -10,6 +10,7 @@ from graph.artifacts import Artifact
 from graph.model import Kind
 from ranking.data.arrays import Floats, Ints, Mask, Sparse, row_numbers, sparse
 from ranking.data.base import Base
+from ranking.data.hypergraph import Hypergraph
 from ranking.data.id_tables import vectors_of
 from ranking.data.matrices import SparseMatrix
 from ranking.data.state import State
@@ -27,6 +28,11 @@ class MappedTopic:
     topic: str
     topic_probability: float  # p(z | q, u)
     query_words: list[str]
+
+
+def topic_words(graph: Hypergraph) -> Mask:
+    """Which tags may be words of a topic."""
+    return graph.eligible(Kind.TAG) & graph.descriptive_tags
 
 
 def documents_of(base: Base) -> Sparse:
@@ -67,7 +73,7 @@ class Topics:
         users = graph.numbers(Kind.USER, stored["user"])
         tags = graph.numbers(Kind.TAG, artifact["vocabulary"]["tag"])[stored["words"].to_numpy()]
         probabilities = vectors_of(stored, "probabilities")
-        shown = np.append(graph.eligible(Kind.TAG), False)  # the last is for a tag that is gone
+        shown = np.append(topic_words(graph), False)  # the last is for a tag that is gone
         present = (probabilities > 0) & shown[tags] & (users >= 0)[:, None]
         if not graph.matches(artifact["fingerprint"]) and len(stored):
             documents = documents_of(base)

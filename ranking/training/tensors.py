@@ -9,18 +9,22 @@ from ranking.data.base import Base
 from ranking.data.hypergraph import Hypergraph, Taggings
 from ranking.data.id_tables import ids_table
 from ranking.data.weighting import binary, inverse, keep, scaled, top_per_row, with_values
+from ranking.lists.naming import MANY_IMAGES
 from ranking.models.hosvd import hosvd
 from ranking.models.plsa import plsa, topic_counts
 from ranking.models.rmtf import rmtf
 from ranking.models.tucker import MODES, NOISE, Cells, Shape, Tucker, posts_of
+from ranking.search.specificity import specificity
 from ranking.search.tensor_model import HOSVD, TensorSpec
-from ranking.search.topics import carried, digests, documents_of
+from ranking.search.topics import carried, digests, documents_of, topic_words
 from ranking.training.provider import TrainingOptions
 
 RELATED = 3  # tags tied to each tag
 PLAUSIBLE = 12  # tags of an image that the tensor chooses among
 PREDICTED = 5  # tags that it adds to a document
 PREDICTED_WEIGHT = 0.5  # of the best of them, beside a given tag
+# A tag on this share of the images, and less specific than this, only says where they all are.
+COMMON, BLANKET = 0.05, 0.45
 FAINT = 0.02  # a topic or a word with less probability is not kept
 
 
@@ -73,8 +77,8 @@ def tensor(graph: Hypergraph) -> tuple[Cells, Shape]:
 def documents(base: Base, model: Tucker, related: Sparse) -> tuple[Ints, Sparse]:
     """A document for each image that a user owns, tagged or favoured: its user, and its words.
 
-    The words are the tags given and predicted, weighted by rarity so that a tag which is on
-    everything does not head every topic.
+    The words are the descriptive tags given and predicted. They are weighted by rarity and by
+    specificity, so that a tag which is on everything, or on all of a trip, heads no topic.
     """
     graph, cared, cells = base.graph, documents_of(base), _common_taggings(base.graph)
     users, images = row_numbers(cared), cared.indices
@@ -85,7 +89,7 @@ def documents(base: Base, model: Tucker, related: Sparse) -> tuple[Ints, Sparse]
 
     # Scoring every tag for every document would cost their product, for tags far from the image.
     counts = base.items.tag_counts.csr
-    own = top_per_row(keep(counts, graph.eligible(Kind.TAG)[counts.indices]), PLAUSIBLE)
+    own = top_per_row(keep(counts, topic_words(graph)[counts.indices]), PLAUSIBLE)
     plausible = top_per_row(own + own @ related, PLAUSIBLE)[images]
     values = model.of_posts(users, images, plausible)
     # Where the tensor predicts nothing, the image's own most given tags stand in.
@@ -94,10 +98,14 @@ def documents(base: Base, model: Tucker, related: Sparse) -> tuple[Ints, Sparse]
     peaks = np.zeros(len(users), np.float32)
     np.maximum.at(peaks, row_numbers(predicted), predicted.data)
     words = given.maximum(scaled(predicted, rows=PREDICTED_WEIGHT * inverse(peaks)))
+    items = base.items
+    specific = specificity(items.tags.T.csr, items.owner_of)
+    is_common = items.tag_frequencies > max(COMMON * graph.count(Kind.IMAGE), MANY_IMAGES)
+    is_background = is_common & (specific < BLANKET)
+    words = keep(words, (topic_words(graph) & ~is_background)[words.indices])
+    weights = items.idf(items.tag_frequencies) * specific**2
     has_words = np.diff(words.indptr) > 0
-    return users[has_words], scaled(
-        words[has_words], columns=base.items.idf(base.items.tag_frequencies)
-    )
+    return users[has_words], scaled(words[has_words], columns=weights)
 
 
 def _topics(base: Base, model: Tucker, related: Sparse, seed: int) -> Artifact:
