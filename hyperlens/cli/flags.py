@@ -38,7 +38,12 @@ HomeFlag = Annotated[Path | None, home_flag("The collection's folder, or HYPERLE
 Users = Annotated[list[str] | None, flag("A user's id.", "--user", metavar="ID")]
 Images = Annotated[list[str] | None, flag("An image's id.", "--image", metavar="ID")]
 Tags = Annotated[list[str] | None, flag("A tag.", "--tag", metavar="TAG")]
-Places = Annotated[list[str] | None, flag("A geocluster's id or name.", "--place", metavar="NAME")]
+Places = Annotated[
+    list[str] | None,
+    flag(
+        "A geocluster's id, words of a name, a town or a region's tag.", "--place", metavar="NAME"
+    ),
+]
 Points = Annotated[list[str] | None, flag("A position.", "--near", metavar="LAT,LON")]
 Seed = Annotated[int, flag("The same seed gives the same result.", "--seed")]
 Yes = Annotated[bool, flag("Do not ask first.", "--yes", "-y")]

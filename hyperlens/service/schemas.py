@@ -16,7 +16,7 @@ SUMMARIES = {"/v1/similar": "Images that look like the one with this id."}
 _DESCRIPTIONS = {
     "user": "A user's id.",
     "image": "An image's id.",
-    "place": "A geocluster's id or name.",
+    "place": "A geocluster's id, words of a name, a town or a region's tag.",
     "near": "A position, as LAT,LON.",
     "tag": "A tag.",
     "words": 'What to look for: words, "a phrase", and -word for what to leave out.',

@@ -4,12 +4,13 @@ import numpy as np
 from propcache.api import cached_property
 
 from ranking.blend.user_profile import PHOTOS
-from ranking.data.arrays import Ints, lookup
+from ranking.data.arrays import Floats, Ints, lookup
 from ranking.data.history import History
 from ranking.data.query import Query
 from ranking.data.vectors import EMPTY, SparseVector
 from ranking.data.weighting import inverse
 from ranking.search.retrieval import Retrieval
+from ranking.search.variety import typicality
 
 OWN_WORDS = 10  # tags that count as related because the user's images with the word have them
 
@@ -19,6 +20,7 @@ class SearchProfile:
         self._history, self._state = history, history.state
         self.found = Retrieval(history.state, query.words)
         self.match = self.found.match
+        self._typical: tuple[Ints, tuple[Floats, Floats]] | None = None
 
     @cached_property
     def tiers(self) -> Ints:
@@ -38,19 +40,50 @@ class SearchProfile:
         coverage = self.match.coverage
         return SparseVector.of(self.match.images, coverage / max(coverage.max(initial=0), 1))
 
+    def typical(self, candidates: Ints) -> tuple[Floats, Floats]:
+        """How typical of the candidates each one's title is, and all its words."""
+        if self._typical is None or self._typical[0] is not candidates:
+            self._typical = candidates, typicality(self._state, candidates)
+        return self._typical[1]
+
     @cached_property
     def named_tags(self) -> SparseVector:
         return SparseVector.of(self.match.tags)
 
     @cached_property
+    def _own_posts(self) -> Ints:
+        """The user's posts that have the search's tags."""
+        if not len(self._history.tagged):
+            return EMPTY.indices
+        posts = self._state.base.tags.posts
+        numbers = posts.tags.T.sum_rows(self.named_tags).indices
+        return numbers[np.isin(posts.users[numbers], self._history.users)]
+
+    @cached_property
     def tagged_so(self) -> SparseVector:
         """The images that the user gave the search's tags."""
-        if not len(self._history.tagged):
+        if not len(self._own_posts):
             return EMPTY
-        base, users = self._state.base, self._history.users
-        cells = base.tags.by_tagger.sum_rows(SparseVector.of(users)).indices
-        _, images, tags = base.graph.taggings
-        return SparseVector.of(np.unique(images[cells[np.isin(tags[cells], self.match.tags)]]))
+        return SparseVector.of(np.unique(self._state.base.tags.posts.images[self._own_posts]))
+
+    @property
+    def companions(self) -> SparseVector:
+        """The tags that the user gave together with the search's."""
+        tags = self._state.base.tags.posts.tags.sum_rows(SparseVector.of(self._own_posts))
+        return tags.without(self.match.tags).unit()
+
+    @cached_property
+    def cared_for(self) -> SparseVector:
+        """The images with the words that the user took, tagged or favoured."""
+        own = self._history.interests.sample(PHOTOS)
+        return own.where(self.match.relevance.at(own.indices) > 0).binary()
+
+    @property
+    def shortlist(self) -> SparseVector:
+        """The images with the words or related tags, by how many people care for them."""
+        base, related = self._state.base, self.found.related
+        known = base.statistics.row_sums(base.interactions.interests.T).values
+        return (self.match.relevance + related).scaled(known, 1)
 
     @cached_property
     def meaning(self) -> SparseVector:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from graph.model import Kind, Relation
+from graph.text import BY_DISTANCE
 from ranking.data.arrays import Ints, sparse
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.matrices import SparseMatrix
@@ -22,8 +23,8 @@ _EMOJI = r"\p{Regional_Indicator}{2}|[\p{So}\p{Extended_Pictographic}]"
 _WORD = rf"{_EMOJI}|{UNSPACED}+|[\p{{L}}\p{{N}}\p{{M}}--{UNSPACED}]+"
 # Accents, Hebrew and Arabic vowel points, and variation selectors. Other marks are letters.
 _ACCENTS = r"[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\ufe00-\ufe0f]"
-# What a place's name has besides names: a distance, "near", or a position.
-_BEARINGS = r"^near |^[\d.,]+ k?m [NESW]{1,2} of |^[-\d.,°NESW ]+$"
+# What of a place's name does not say where its photos are: "8 km N of Oia" is not in Oia.
+_BEARINGS = rf"{BY_DISTANCE}.*|^(near|central) |^[-\d.,°NESW ]+$"
 _SOURCES = (Kind.TAG, Kind.IMAGE, Kind.PLACE)
 _PLAIN = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "ς": "σ"}
 

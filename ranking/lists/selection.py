@@ -7,12 +7,13 @@ from datetime import datetime
 import numpy as np
 
 from graph.errors import InputError
+from graph.model import Kind
 from ranking.data.arrays import Floats, Ints, Mask, row
 from ranking.data.history import History
 from ranking.data.item_features import ItemFeatures
 from ranking.data.query import Query, Task
 from ranking.lists.cursors import FEED_LENGTH, Cursor
-from ranking.lists.filters import nearby, seen, unwanted
+from ranking.lists.filters import nearby, on_subject, seen, unwanted
 from ranking.lists.scores import Scores
 
 NEAR_DUPLICATE = 0.5  # of the strongest visual link in the collection
@@ -58,6 +59,8 @@ class Selection:
         allowed = eligible.copy() if self.among is None else eligible & self.among
         if self.within is not None:
             allowed &= nearby(state, kind, query, self.within)
+        elif task is Task.SEARCH and query.of(Kind.PLACE) and not query.points:
+            allowed &= on_subject(state, query)
         include_seen = task is Task.SEARCH if self.include_seen is None else self.include_seen
         for numbers in unwanted(kind, history) + (
             [] if include_seen else seen(task, query, history)

@@ -4,12 +4,14 @@ import numpy as np
 
 from graph.model import Kind
 from ranking.data.query import Query
+from ranking.lists.naming import labels
 from ranking.lists.scores import Explanation
 from ranking.search.retrieval import Retrieval
 from ranking.search.topics import Topics
 
 # What features say that the sentence here says better.
 MATCHES, RELATED, TOPIC = "matches the words", "has related tags", "fits your topic"
+_UNSAID = (MATCHES, RELATED, TOPIC, "a broad match")
 FAVOURED = "you favoured it"
 SHOWN = 5  # query words in a sentence
 
@@ -21,14 +23,15 @@ def explain_match(
     state, match = found.state, found.match
     tags, own = state.vertices(Kind.TAG), state.items.tag_counts.row(image).indices
     related = found.related_tags
-    near = tags.ids(related.where(np.isin(related.indices, own)).top(3).indices.tolist())
+    shared = related.where(np.isin(related.indices, own))
+    near = labels(state, Kind.TAG, shared.top(len(shared)).indices).values()
     if words := match.words_of(image):
         matching = f"matches {' '.join(words)}"
     elif near:
         matching = f"tagged {', '.join(near)}, related to {' '.join(match.words)}"
     else:
         matching = f"tagged like the images that you tagged {' '.join(match.words)}"
-    said = (part for part in why.text.split("; ") if part not in (MATCHES, RELATED, TOPIC))
+    said = (part for part in why.text.split("; ") if part not in _UNSAID)
     phrases = [matching, *said]
     topic = topics.behind(state, query.of(Kind.USER), match.tags, image) if topics else None
     if topic and set(topic.query_words) & set(tags.ids(np.setdiff1d(own, match.tags).tolist())):

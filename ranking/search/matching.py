@@ -20,6 +20,7 @@ from ranking.search.word_forms import numbers_of, same_stem
 OTHER_FORM = 0.6  # what a word's plural or singular counts for, beside the word as it was typed
 LOOSE = 0.25  # and a loose match: in a compound or a place's name, or by a stem
 MOST_NAMED = 8  # terms besides a word itself whose tags it names
+NO_ACCIDENT = 3  # words of a search, from which loose matches are in one tier with close ones
 POINTS = 4  # of coverage for each unit of a word's IDF. A loose match gets one point less
 
 
@@ -157,7 +158,9 @@ def _gathered(state: State, hits: list[_Hit], found: list[int]) -> tuple[SparseV
     for bit in range(len(found)):
         has = (carries >> bit & 1).astype(np.int16)
         points = round(POINTS * float(state.items.idf(np.array(np.count_nonzero(has)))))
-        coverage += has * points + (closely >> bit & 1).astype(np.int16)
+        coverage += has * points
+        if len(found) < NO_ACCIDENT:
+            coverage += (closely >> bit & 1).astype(np.int16)
     return SparseVector(images, relevance), carries, coverage
 
 

@@ -12,8 +12,10 @@ from ranking.data.state import State
 from ranking.data.vectors import SparseVector
 from ranking.lists.scores import Request, Scores
 from ranking.search.matching import match
+from ranking.search.variety import PERSONAL, varied
 
 USUAL = 0.05  # the share of a word's images that makes a tag usual with it
+SAMPLED = 2_000  # of a word's images, which show what is usual as well as more would
 RELATED_TIER = 1  # the images that carry words are above it by their coverage; 0 is never returned
 FILTERED_OUT = "Some images match, but the filters leave none of them."
 
@@ -47,18 +49,18 @@ class Retrieval:
     @cached_property
     def usual_tags(self) -> Ints:
         """The tags that a fair share of the images with the words have, more than others do."""
-        images = self.match.relevance.binary()
+        images = self.match.relevance.binary().sample(SAMPLED)
         counts = self.state.items.tags.sum_rows(images)
         shares = lookup(self.state.base.tags.shares, counts.indices)
-        usual = counts.where(counts.values > np.maximum(shares, USUAL) * len(images)).indices
+        usual = counts.where(counts.values > np.maximum(shares, USUAL) * images.sum()).indices
         return usual[self.state.vertices(Kind.TAG).descriptive[usual]]
 
     @cached_property
     def related_tags(self) -> SparseVector:
         """The tags close to the search's own, with their squared correlation."""
         tags, statistics = self.state.vertices(Kind.TAG), self.state.base.tags
-        own = self.match.tags[tags.eligible[self.match.tags]].tolist()
-        related = SparseVector.merged([statistics.closest(tag) ** 2 for tag in own], np.add)
+        own = self.match.tags[lookup(self.state.graph.eligible(Kind.TAG), self.match.tags)]
+        related = SparseVector.merged([statistics.closest(t) ** 2 for t in own.tolist()], np.add)
         return related.where(tags.eligible[related.indices] & tags.descriptive[related.indices])
 
     @cached_property
@@ -93,7 +95,11 @@ def tiered(
         return Scores(nothing, np.empty(0), lambda _: [], note=note, corrected=matched.corrected)
     scores = order(replace(request, allowed=tiers >= lowest))
     assert scores.numbers is not None
-    numbers, values = _in_tiers(scores.numbers, scores.values, tiers, request.k)
+    numbers, values = scores.numbers, scores.values
+    if request.per_owner:
+        weight = 1 if request.history.is_empty else PERSONAL
+        values = varied(request.state, numbers, values, tiers[numbers], request.k, weight)
+    numbers, values = _in_tiers(numbers, values, tiers, request.k)
     scores = replace(scores, note=matched.note or scores.note, corrected=matched.corrected)
     return replace(scores, numbers=numbers, values=values, tiers=tiers.take)
 

@@ -1,50 +1,66 @@
-"""Search results grouped by topic and place, with near-duplicates folded away."""
+"""Search results grouped by what they show and where, with near-duplicates folded away.
 
-from collections import Counter, defaultdict
+The heading comes first, and its group is the results that it is true of.
+"""
+
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from graph.model import Kind
-from ranking.data.arrays import Ints
+from ranking.data.arrays import Ints, Mask
 from ranking.data.item_features import ItemFeatures
 from ranking.data.query import Query
 from ranking.data.state import State
-from ranking.data.vectors import SparseVector
 from ranking.lists.answers import Result, SummaryGroup
 from ranking.lists.selection import near_duplicates
+from ranking.search.labels import Label, labels_of
 from ranking.search.matching import match
 from ranking.search.tensor_model import RMTF
-from ranking.search.topics import NAMED
+from ranking.search.topics import LISTED, NAMED
 
-AT_A_PLACE = 3  # images of a topic that make their place a group of its own
 COMPARED = 200  # an image is held against this many of the latest that are shown
-FITS = 0.2  # a topic fits an image if its words make up this much of the image's tags
-
-Theme = tuple[str, ...]  # its words
+GOOD, ALONE = 0.28, 0.65  # the least quality of a label over several results, and over one
+FAINT = 1e-3  # and where no label is good
+COMMON, NEARLY_ALL = 0.5, 0.85  # shares of the results
+OWN = 0.6  # of the results with a label, the least share that must be in the group that it heads
+TOPICAL = 1.5  # what being a word of the user's topics multiplies a label's quality by
+OTHERS = "Other photos"
 
 
 def summarise(
     state: State, query: Query, numbers: Ints, results: Sequence[Result], personal: bool = True
 ) -> tuple[SummaryGroup, ...]:
-    """`results` describe the images `numbers`. Groups come in the order of their best image."""
+    """`results` describe the images `numbers`. Groups come in the order of their best image, but
+    for the last, which has the results that no label sets apart."""
     folded = _fold(state.items, numbers)
-    shown = list(folded)
-    themes = _themes(state, query, numbers[shown], personal) if shown else []
-    spots = [
-        (theme, state.items.place_of[numbers[at]]) for theme, at in zip(themes, shown, strict=True)
-    ]
-    sizes, members = Counter(spots), defaultdict(list)
-    for at, (theme, place) in zip(shown, spots, strict=True):
-        members[theme, place if sizes[theme, place] >= AT_A_PLACE else -1].append(at)
-    groups = []
-    for (theme, _), own in members.items():
-        places = {results[at].place for at in own}
-        place = places.pop() if len(places) == 1 else None
-        words = [word for word in theme if word not in (place or "").casefold()][:NAMED]
-        title = " · ".join(filter(None, [", ".join(words), place])) or query.words
-        hidden = sum(folded[at] for at in own)
-        groups.append(SummaryGroup(title, tuple(results[at] for at in own), theme, place, hidden))
+    shown, repeats = [results[at] for at in folded], np.array(list(folded.values()))
+    found = match(state, query.words)
+    labels = labels_of(state, found, shown)
+    if personal and query.of(Kind.USER):
+        topical = state.models[RMTF].topics.query_words(query.of(Kind.USER), found.tags)
+        liked = state.vertices(Kind.TAG).ids(topical.top(LISTED).indices.tolist())
+        labels = [
+            replace(label, quality=TOPICAL * label.quality) if label.word in liked else label
+            for label in labels
+        ]
+    chosen = _cover(labels, len(shown), GOOD)
+    if not any(members.sum() > 1 for _, members in chosen):
+        chosen = _cover(labels, len(shown), FAINT)
+    chosen.sort(key=lambda group: group[1].argmax())
+    groups, left = list[SummaryGroup](), np.ones(len(shown), bool)
+    for label, members in [*chosen, (None, left)]:
+        if own := tuple(shown[at] for at in np.flatnonzero(members)):
+            place = own[0].place if len({result.place for result in own}) == 1 else None
+            if label is None:
+                title = OTHERS if groups else found.corrected or query.words
+            else:
+                is_named = place and not label.word and place.startswith(f"{label.text},")
+                title = str(place) if is_named else label.text
+            words = _shared_words(labels, label, members) if label else ()
+            groups.append(SummaryGroup(title, own, words, place, int(repeats[members].sum())))
+            left &= ~members
     return tuple(groups)
 
 
@@ -58,34 +74,40 @@ def _fold(items: ItemFeatures, images: Ints) -> dict[int, int]:
     return folded
 
 
-def _themes(state: State, query: Query, images: Ints, personal: bool) -> list[Theme]:
-    """For each image, the user's likeliest topic that fits it, or else tags that it shares."""
-    named = match(state, query.words).tags
-    # The search's own tags tell nothing apart.
-    profiles = [state.items.tfidf.row(image).without(named) for image in images.tolist()]
-    themes: list[Theme] = [()] * len(images)
-    if personal and query.of(Kind.USER):
-        topics = state.models[RMTF].topics
-        own = topics.mapped(query.of(Kind.USER), named)
-        words = [topics.words.row(topic) for topic in own.indices.tolist()]
-        for i, profile in enumerate(profiles):
-            fits = np.array([profile.shares().at(some.indices).sum() for some in words])
-            if fits.max(initial=0) >= FITS:
-                best = own.indices[np.argmax((fits >= FITS) * fits * own.values)]
-                themes[i] = tuple(topics.words_of(state, int(best)))
-    left = [i for i, theme in enumerate(themes) if not theme]
-    while shared := _shared_tags([profiles[i] for i in left]):
-        carriers = [i for i in left if shared[0] in profiles[i].indices]
-        tags = _shared_tags([profiles[i] for i in carriers], least=len(carriers) / 2)
-        for i in carriers:
-            themes[i] = tuple(state.vertices(Kind.TAG).ids(tags))
-        left = sorted({*left} - {*carriers})
-    return themes
+def _cover(labels: list[Label], count: int, least: float) -> list[tuple[Label, Mask]]:
+    """Labels with their groups, by a greedy cover of the results."""
+    usable = [each for each in labels if each.quality >= least and each.having.mean() < NEARLY_ALL]
+    having = np.array([label.having for label in usable], bool).reshape(len(usable), count)
+    # What most results have may be another word for the search. It goes last, and heads a group
+    # only if the other groups are all but free of it.
+    is_common = having.mean(axis=1) > COMMON
+    quality = np.array([label.quality for label in usable]) * np.where(is_common, FAINT, 1)
+    own = np.where(is_common, NEARLY_ALL, OWN)
+    groups, left = list[tuple[Label, Mask]](), np.ones(count, bool)
+    while len(groups) < 2 * count**0.5:
+        sizes = having[:, left].sum(axis=1)
+        shares = sizes / np.maximum(having.sum(axis=1), 1)
+        gains = quality * sizes**0.5 * shares * (shares >= own) * ((sizes > 1) | (quality >= ALONE))
+        if not gains.any():
+            break
+        best = usable[int(gains.argmax())]
+        groups.append((best, best.having & left))
+        left &= ~best.having
+        quality *= [not _overlap(best.term, label.term) for label in usable]
+    return groups
 
 
-def _shared_tags(profiles: Sequence[SparseVector], least: float = 1) -> list[int]:
-    """The few weightiest tags that are on more than `least` of these images."""
-    weights = SparseVector.merged(profiles, np.add)
-    counts = SparseVector.merged([profile.binary() for profile in profiles], np.add)
-    shared: list[int] = weights.where(counts.values > least).top(NAMED).indices.tolist()
-    return shared
+def _overlap(a: str, b: str) -> bool:
+    """Whether a reader would take two labels for one, as `luther` and `martinluther`."""
+    short, long = sorted((a, b), key=len)
+    return short in long if len(short) > 3 else long in (short, f"{short}s")
+
+
+def _shared_words(labels: list[Label], heading: Label, members: Mask) -> tuple[str, ...]:
+    """The heading's word, and the best others that all of a group has and few other results."""
+    fitting = (
+        label
+        for label in sorted(labels, key=lambda each: (each is not heading, -each.quality))
+        if label.having[members].all() and members.sum() >= OWN * label.having.sum()
+    )
+    return tuple(label.word for label in fitting if label.word)[:NAMED]

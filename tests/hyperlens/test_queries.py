@@ -111,6 +111,17 @@ def test_a_search_that_reads_like_a_header_is_a_query(cli, loaded, tmp_path):
     assert [answer["query"]["words"] for answer in answers] == ["sunset", "photo"]
 
 
+def test_a_search_leaves_out_a_word_and_says_what_it_corrected(cli, loaded):
+    temples = set(cli("search", "temple", *JSON).ids)
+    statues = set(cli("search", "statue", *JSON).ids)
+    assert temples & statues
+    for words in (("temple", "-statue", "-k9"), ("-kitten", "-k", 9, "-statue", "temple")):
+        assert set(cli("search", *words, *JSON).ids) == temples - statues
+    ran = cli("search", "tempel", *JSON)
+    assert (set(ran.ids), ran.lines[0]["corrected"]) == (temples, "temple")
+    assert "“temple”" in ran.err
+
+
 def test_a_change_by_hand_counts_at_once(cli, loaded):
     with hyperlens.open() as collection:
         assert "c3" in [result.id for result in collection.recommend("ana")]

@@ -12,9 +12,7 @@ from graph.snapshot import Snapshot
 from loaders.tables import Tables, table
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.query import Query, Task
-from ranking.lists.answers import describe
 from ranking.lists.selection import Selection
-from ranking.search.summary import summarise
 from ranking.search.tensor_model import RMTF
 from tests.ranking.running import Trained, hypergraph_of
 
@@ -232,11 +230,18 @@ def test_new_images_and_tags_count_without_training(method):
 @pytest.mark.parametrize("elsewhere", [0, 3])
 def test_topics_drop_what_came_from_hidden_images(elsewhere):
     """Even if the word itself stays public on other people's images."""
-    others = [{"image": f"o{i}", "owner": "car0", "tags": ["den"]} for i in range(elsewhere)]
+    others = [{"image": f"o{i}", "owner": "car0", "tags": ["burrow"]} for i in range(elsewhere)]
 
     def words(hidden, like=None):
         own = [
-            {"image": f"s{i}", "owner": "cat0", "tags": ["den"], "hidden": hidden} for i in range(3)
+            {
+                "image": f"s{i}",
+                "owner": "cat0",
+                "tags": ["burrow"],
+                "title": "burrow",
+                "hidden": hidden,
+            }
+            for i in range(3)
         ]
         context = Trained(collection(photos() + others + own), like)
         topics = context.model(RMTF).topics.table(context.state)
@@ -244,7 +249,7 @@ def test_topics_drop_what_came_from_hidden_images(elsewhere):
         return set(topics.filter(user="cat0")["words"].explode()), context
 
     before, trained = words(hidden=False)
-    assert before - words(hidden=True, like=trained)[0] == {"den"}
+    assert before - words(hidden=True, like=trained)[0] == {"burrow"}
 
 
 @pytest.mark.parametrize("method", ["hosvd", "rmtf"])
@@ -254,22 +259,6 @@ def test_tags_need_only_a_user_or_an_image(context, method, kind, id):
     ((tags, _),) = context.top([query], Task.TAGS, method, Selection(k=3, include_seen=True))
     assert len(tags) == 3
     assert set(context.graph.table(Kind.TAG)["id"].gather(tags)) <= {*SUBJECTS["bridge"], "photo"}
-
-
-@pytest.mark.parametrize("user", [None, "cat0"])
-def test_a_summary_groups_by_topic_and_place_and_folds_repeats(context, user):
-    found, ranked, query = ask(context, "blend", "jaguar", user, k=16)
-    results = describe(context.state, Kind.IMAGE, ranked.numbers, ranked.values)
-    groups = summarise(context.state, query, ranked.numbers, results)
-    assert groups[0].results[0].id == found[0]
-    assert sum(len(group.results) + group.folded for group in groups) == 16
-    assert (
-        sum(group.folded for group in groups) == 4
-    )  # photos 5 and 7 of an owner have the same tags
-    for group in groups:
-        (subject,) = {result.id[:3] for result in group.results}
-        assert group.place == f"{subject} town"
-        assert group.words[0] in SUBJECTS[subject]
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -82,7 +82,7 @@ def search(context, words):
         ("bear -black", "grizzly"),
         ("bear -grizzlies", "black > blackbear"),
         ('bear -"black bears"', "grizzly > blackbear"),
-        ("wolves", "wolves > wolf"),
+        ("wolves", "wolves wolf"),
         ("goose", "geese"),
         ("cascade", "cascades"),
         ("hike", "hiking"),

@@ -1,23 +1,62 @@
 """Images for words, and which features a collection and a user call for."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from graph.model import Kind, Relation
+from graph.model import Kind
 from ranking.blend.features import Feature, FeatureSet, QueryContext
 from ranking.blend.latent_factors import FINE
 from ranking.blend.tasks import uploads
-from ranking.blend.terms import Direct, Dot, Latent, Static, Term
-from ranking.data.arrays import row_numbers
-from ranking.data.hypergraph import Hypergraph
+from ranking.blend.terms import Computed, Direct, Dot, Latent, Static, Term
+from ranking.data.arrays import Floats, Mask, lookup
+from ranking.data.vectors import SparseVector
 from ranking.search.explanation import FAVOURED, MATCHES, RELATED, TOPIC
 from ranking.search.tensor_model import RMTF
-from ranking.splits import PROTOCOLS, Split, hiding
+from ranking.splits import PROTOCOLS
 
-FAVOURED_POSTS = 0.6  # the most of the hidden posts that keep their favorite
+SCORED = 8_000  # matches: so few are scored sooner than they are found in an inverted index
+SHORTLIST, NEAR = 800, 100
 _ALIKE = "like the photos that you gave this word"
+
+
+class _Dot(Dot):
+    """A dot product whose targets are few of all, as those of a search mostly are."""
+
+    def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
+        if not len(self.query) or share * len(allowed) > SCORED:
+            return super().retrieve(allowed, share, effort)
+        images = np.flatnonzero(allowed)
+        return SparseVector(images, self.score(images))
+
+
+@dataclass(slots=True, eq=False)
+class _Among(Computed):
+    """It retrieves by scoring the best allowed targets of a shortlist."""
+
+    shortlist: SparseVector
+
+    def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
+        images = self.shortlist.top(SHORTLIST, allowed).indices
+        return SparseVector(images, self.score(images))
+
+
+def _liked(q: QueryContext) -> Term:
+    return _Among(q.user.als(FINE, Kind.IMAGE).score, q.search.shortlist)
+
+
+def _near(q: QueryContext, images: SparseVector) -> Term:
+    """The cosine of the latent factors with those of some images."""
+    if not len(images):
+        return Term()
+    factors = q.state.models[FINE].factors[Kind.IMAGE]
+    centre = _unit(factors.rows(images.sample(NEAR).indices)).mean(axis=0)
+    return Computed(lambda targets: _unit(factors.rows(targets)) @ centre)
+
+
+def _unit(rows: Floats) -> Floats:
+    return np.asarray(rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-12)[:, None])
 
 
 def _topic(q: QueryContext) -> Term:
@@ -42,7 +81,7 @@ _PERSONAL = (
     _RELATED,
     Feature(
         "your use of the word",
-        lambda q: Dot(q.search.meaning, q.items.tfidf),
+        lambda q: _Dot(q.search.meaning, q.items.tfidf),
         _ALIKE,
         f"tagged {{names}} {_ALIKE}",
         Kind.TAG,
@@ -51,7 +90,7 @@ _PERSONAL = (
     ),
     Feature(
         "taste",
-        lambda q: Dot(q.search.taste, q.items.tfidf),
+        lambda q: _Dot(q.search.taste, q.items.tfidf),
         "tagged like photos that you care for",
         "tagged {names} like photos that you care for",
         Kind.TAG,
@@ -65,7 +104,7 @@ _PEOPLE = (
     Feature("favorites", lambda q: Direct(q.history.favorites), FAVOURED, candidates=60, prior=1),
     Feature(
         "friends",
-        lambda q: Dot(q.history.contacts, q.interactions.interests.T),
+        lambda q: _Dot(q.history.contacts, q.interactions.interests.T),
         "your contacts care for it",
         "{count:contact/contacts} of yours took, tagged or favoured it",
         candidates=30,
@@ -73,7 +112,7 @@ _PEOPLE = (
     ),
     Feature(
         "like-minded people",
-        lambda q: Dot(q.user.by_interests**3, q.interactions.interests.T),
+        lambda q: _Dot(q.user.by_interests**3, q.interactions.interests.T),
         "people with a taste like yours care for it",
         candidates=120,
         prior=0.5,
@@ -88,9 +127,29 @@ _CROWD = (
         _ALIKE,
         prior=0.5,
     ),
-    Feature("like-minded people", lambda q: q.user.als(FINE, Kind.IMAGE), "fits your taste"),
+    Feature(
+        "your use of the word",
+        lambda q: Dot(q.search.companions, q.items.tfidf),
+        "has tags that you give with this word",
+    ),
+    Feature("your use of the word", lambda q: _near(q, q.search.tagged_so), _ALIKE),
+    Feature("taste", lambda q: _near(q, q.search.cared_for), "like the matches that you care for"),
+    Feature("like-minded people", _liked, "fits your taste", candidates=100),
     Feature(
         "popularity", lambda q: Static(q.statistics.row_sums(q.interactions.interests.T)), "popular"
+    ),
+)
+# Squared, since the weight of a prior is on a feature's root.
+_typical = partial(Feature, "typical", reason="described as other photographers describe it")
+_TYPICAL = (
+    _typical(lambda q: Computed(lambda images: q.search.typical(images)[0] ** 2), prior=4),
+    _typical(lambda q: Computed(lambda images: q.search.typical(images)[1] ** 2), prior=4),
+    Feature(
+        "views",
+        lambda q: Computed(lambda images: np.log1p(lookup(q.statistics.views.values, images)) ** 2),
+        "often viewed",
+        prior=1,
+        silent=True,
     ),
 )
 _LIKE_OWN = tuple(
@@ -114,26 +173,11 @@ def _of_a_viewer(q: QueryContext) -> bool:
     return len(q.history.favorites) > 0 or not _of_an_owner(q)
 
 
-def _split_posts(graph: Hypergraph, seed: int) -> Split:
-    """Hide posts, and if most are on favorites, some of those favorites too.
-
-    Where people tag only what they favour, favorites alone would find every hidden post, and
-    nothing would teach the order of images that are new to the user.
-    """
-    split = PROTOCOLS["search"](graph, seed)
-    posts = np.stack([split.asked[Kind.USER][row_numbers(split.truth)], split.truth.indices])
-    users, images = np.unique(posts, axis=1)
-    edges = split.train.of_kind(Relation.FAVORITE)
-    favoured, _ = hiding.holding(split.train, edges, (Kind.USER, users), (Kind.IMAGE, images))
-    gone = np.random.default_rng(seed).permutation(favoured)[int(FAVOURED_POSTS * len(users)) :]
-    return replace(split, train=hiding.without_edges(split.train, gone))
-
-
 # One image with this very word says as much about the user as a few others would.
 _fitted = partial(
     FeatureSet, gate=lambda q: q.search.tiers > 0, history=lambda q: 3 * len(q.search.tagged_so)
 )
-CROWD = _fitted("search", (*_PERSONAL, *_PEOPLE, *_CROWD), _of_a_crowd, _split_posts)
+CROWD = _fitted("search", (*_PERSONAL, *_PEOPLE, *_CROWD), _of_a_crowd, PROTOCOLS["search"])
 OWNERS = _fitted(
     "search-uploads", (*_PERSONAL, *_LIKE_OWN), _of_an_owner, PROTOCOLS["search-uploads"]
 )
@@ -141,7 +185,12 @@ OWNERS = _fitted(
 VIEWERS = FeatureSet("search-viewers", (*_PERSONAL, *_PEOPLE), _of_a_viewer)
 ANYONE = FeatureSet(
     "search-words",
-    (_CARRIED, _words(lambda q: Direct(q.search.found.plain), candidates=60, prior=6), _RELATED),
+    (
+        _CARRIED,
+        _words(lambda q: Direct(q.search.found.plain), candidates=150, prior=6),
+        _RELATED,
+        *_TYPICAL,
+    ),
     lambda q: q.history.is_empty,
 )
 FEATURE_SETS = (CROWD, OWNERS, VIEWERS, ANYONE)
