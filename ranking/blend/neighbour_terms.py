@@ -7,6 +7,7 @@ import numpy as np
 
 from graph.model import Kind
 from graph.sphere import metres
+from ranking.blend.features import QueryContext
 from ranking.blend.image_profile import ImageProfile, Similarity, around
 from ranking.blend.terms import Direct, Term, Vote
 from ranking.data.state import State
@@ -58,6 +59,11 @@ def near(state: State, places: SparseVector, whose: str) -> Term:
         return f"{km:.{int(km < 3)}f} km from {whose}" if 0.1 <= km < NEARBY else ""
 
     return Worded(around(state, places), say)
+
+
+def photographer(q: QueryContext) -> str:
+    """What a reason calls the one whose photos it counts."""
+    return "you" if q.query.of(Kind.USER) else "the owner"
 
 
 def counted(phrase: str, count: int) -> str:

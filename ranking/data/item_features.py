@@ -135,11 +135,12 @@ class ItemFeatures:
         return self._matrix(unit_rows(words), lambda base: base.caption_words)
 
     @cached_property
-    def _tag_keys(self) -> pl.DataFrame:
+    def tag_keys(self) -> pl.DataFrame:
+        """What a caption finds each tag by."""
         return captions.stored_keys(self.graph)
 
     def _named_tags(self, words: pl.DataFrame) -> Sparse:
-        return captions.named_tags(words, self._tag_keys, self._tag_counts.shape)
+        return captions.named_tags(words, self.tag_keys, self._tag_counts.shape)
 
     @cached_property
     def _sparing_words(self) -> pl.DataFrame:

@@ -59,11 +59,11 @@ class RecentItemFeatures(ItemFeatures):
         return (*stored, TextIndex.of(tags.with_columns(variant=False), images, places))
 
     @cached_property
-    def _tag_keys(self) -> pl.DataFrame:
+    def tag_keys(self) -> pl.DataFrame:
         tags = self._vertices[Kind.TAG]
         numbers = np.array(list(tags.new.values()), np.int64)
         new = captions.tag_keys(pl.Series(list(tags.new), dtype=pl.String), numbers)
-        return pl.concat([self._base._tag_keys, new.filter(tags.descriptive[numbers])])
+        return pl.concat([self._base.tag_keys, new.filter(tags.descriptive[numbers])])
 
     def _rows(self, relation: Relation, kind: Kind) -> Sparse:
         rows = [self._links.of(relation, Kind.IMAGE, n, kind) for n in self._numbers.tolist()]

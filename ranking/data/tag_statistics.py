@@ -7,6 +7,7 @@ from propcache.api import cached_property
 
 from graph.model import Kind, Relation
 from graph.sphere import EARTH_RADIUS
+from ranking.data import captions
 from ranking.data.arrays import Floats, Ints, Sparse, pair_keys, row_numbers, sparse
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.item_features import ItemFeatures
@@ -17,6 +18,7 @@ from ranking.data.weighting import binary, damped, keep, scaled, top_per_row, wi
 CLOSEST = 30  # related tags that a search takes for each of its own
 MOST_TAGS = 200  # an image with more says little about which tags go together
 NARROWEST = 10_000  # metres, that a tag's range is widened by
+TITLES_READ = 40_000  # at most, to learn which words would do as tags
 KEYPHRASE = 0.5  # the chance that a word of a caption would do as a tag, where nothing tells
 # The least correlation of closely related tags. A crowd's tags are the noisier, and correlate less.
 CLOSE, CLOSE_IN_A_CROWD = 0.3, 0.1
@@ -67,10 +69,14 @@ class TagStatistics:
 
     @cached_property
     def keyphraseness(self) -> Floats:
-        """For each tag, the share of the tagged images whose caption names it that have it too."""
-        items = self._items
-        named = scaled(binary(items.caption_tags.csr), (self.per_image > 0) * self._series_weights)
-        given = named.multiply(items.tags.csr)
+        """For each tag, the share of the tagged images whose title names it that have it too."""
+        tagged = np.flatnonzero(self._items.tags.row_lengths)
+        sample = tagged[:: len(tagged) // TITLES_READ + 1]
+        titles, tags = self.graph.table(Kind.IMAGE)["title"][sample], self._items.tags.csr[sample]
+        words = captions.words_of(titles, titles.clear())
+        named = captions.named_tags(words, self._items.tag_keys, tags.shape)
+        named = scaled(named, self._series_weights[sample])
+        given = named.multiply(tags)
         return np.asarray((given.sum(axis=0) + KEYPHRASE) / (named.sum(axis=0) + 1))
 
     @cached_property

@@ -121,8 +121,8 @@ def test_a_reason_counts_only_photos_that_are_close_in_time(context):
     grown = Trained(collection({"images": UNTAGGED + visitors() + rows}), context)
     ask(context, Task.PLACE, image="blank")
     said = {id: ask(grown, Task.PLACE, image=id)[1].explain()[0].text for id in ("late", "then")}
-    assert "the owner took 8 other photos there" in said["late"]
-    assert "6 photos there within a day" in said["then"] or "8 other" in said["then"]
+    assert "within a day" not in said["late"]
+    assert "the owner took 6 photos there within a day" in said["then"]
 
 
 WORDS = st.sampled_from(["black", "bear", "the", "ice", "field", "富士山の朝"])
@@ -135,7 +135,5 @@ def test_a_caption_names_the_tags_that_its_own_words_spell(titles):
     words = captions.words_of(texts, texts.clear(len(texts)))
     keys = captions.tag_keys(pl.Series(TAGS), np.arange(len(TAGS)))
     named = captions.named_tags(words, keys, (len(titles), len(TAGS))).toarray() > 0
-    spelt = [["blackbear", "bear", "icefield", "never", "富士山"]] * len(titles)
-    assert named.tolist() == [
-        [tag in "".join(words) for tag in tags] for words, tags in zip(titles, spelt, strict=True)
-    ]
+    spelt = [[t != "the" and t.replace(" ", "") in "".join(each) for t in TAGS] for each in titles]
+    assert named.tolist() == spelt

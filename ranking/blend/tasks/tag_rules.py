@@ -41,9 +41,12 @@ def _out_of_range(q: QueryContext) -> Term:
 
 
 def _in_title(q: QueryContext) -> Term:
-    named = q.image.of(q.items.caption_tags)
-    likely = q.image.as_tags(named.where(named.values >= TITLE))
-    return Direct(likely.where(likely.values >= LIKELY))
+    """Without the parts of a longer name: `casas` beside `casasgrandes`."""
+    named, tags = q.image.of(q.items.caption_tags), q.state.vertices(Kind.TAG)
+    likely = q.image.as_tags(named.where((named.values >= TITLE) & tags.eligible[named.indices]))
+    names = tags.ids(likely.indices.tolist())
+    is_whole = np.array([sum(name in other for other in names) == 1 for name in names], bool)
+    return Direct(likely.where(is_whole & (likely.values >= LIKELY)))
 
 
 RULES = FeatureSet(

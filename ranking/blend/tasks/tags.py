@@ -7,7 +7,7 @@ import numpy as np
 from graph.model import Kind, Relation
 from ranking.blend.features import Feature, FeatureSet, QueryContext
 from ranking.blend.image_profile import ImageProfile, Similarity
-from ranking.blend.neighbour_terms import CLOSE, NeighbourVote, Worded, counted
+from ranking.blend.neighbour_terms import CLOSE, NeighbourVote, Worded, counted, photographer
 from ranking.blend.tasks.tag_rules import RULES
 from ranking.blend.terms import Direct, Dot, Static, Term, Vote
 from ranking.data.arrays import row_numbers
@@ -54,13 +54,9 @@ def _in_caption(q: QueryContext) -> Term:
 def _habit(q: QueryContext) -> Term:
     def say(tag: int) -> str:
         count = q.image.photographer.tag_counts.at(np.array([tag]))[0]
-        return counted(f"{_who(q)} gave it to {{count}} photo{{s}}", int(count))
+        return counted(f"{photographer(q)} gave it to {{count}} photo{{s}}", int(count))
 
     return Worded(_habits(q), say)
-
-
-def _who(q: QueryContext) -> str:
-    return "you" if q.query.of(Kind.USER) else "the owner"
 
 
 def _carried_by(q: QueryContext, images: SparseVector) -> Term:
@@ -83,7 +79,7 @@ def _own(similarity: Similarity, power: float, photos: str) -> Feature:
     def term(q: QueryContext) -> Term:
         posts = q.image.similar_posts(similarity)
         votes = posts if power == 1 else (posts**power).shares()
-        phrase = f"{_who(q)} gave it to {{count}} {photos}"
+        phrase = f"{photographer(q)} gave it to {{count}} {photos}"
         return NeighbourVote(votes, q.base.tags.posts.tags, posts, CLOSE[similarity], phrase)
 
     reason = f"the same person gave it to {photos.format(s='s')}"
@@ -99,6 +95,7 @@ _related = partial(
     via=Kind.TAG,
 )
 _alike = partial(Feature, "like photos", candidates=20, prior=1)
+_popularity = partial(Feature, "popularity", silent=True)
 _common = partial(Feature, candidates=15, prior=0.3)
 
 FEATURES = (
@@ -162,8 +159,8 @@ FEATURES = (
         candidates=10,
         prior=0.3,
     ),
-    Feature("popularity", lambda q: Static(q.statistics.tag_users), "used by many people"),
-    Feature("popularity", lambda q: Static(q.statistics.popularity(Kind.TAG)), "often used"),
+    _popularity(lambda q: Static(q.statistics.tag_users), "used by many people"),
+    _popularity(lambda q: Static(q.statistics.popularity(Kind.TAG)), "often used"),
 )
 
 

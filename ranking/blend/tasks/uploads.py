@@ -139,7 +139,7 @@ KNOWN = (
 
 FEATURES = (
     _tags(_on_subject, candidates=60),
-    _also(_tag_profile, candidates=100),
+    _also(_tag_profile, candidates=60),
     _also(lambda q: Dot(_distinctive(q, q.items.tags), q.items.tag_shares), candidates=40),
     _also(_surprising_tags),
     _also(lambda q: Dot(_usual(q, q.items.tags) ** 2, q.items.tags)),
