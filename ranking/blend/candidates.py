@@ -28,7 +28,7 @@ def generate_candidates(
             parts.append(np.flatnonzero(tier))
         else:
             for feature, term in zip(features, terms, strict=True):
-                if feature.candidates:
+                if feature.candidates and not term.is_void:
                     count = max(feature.candidates, 2 * k)
                     reached = term.retrieve(tier, size / len(tier), count / feature.candidates)
                     parts += _best(request, reached, tier, count)

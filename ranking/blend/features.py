@@ -157,6 +157,9 @@ def asks(kind: Kind) -> Callable[[QueryContext], bool]:
 
 def feature_values(terms: Sequence[Term], candidates: Ints) -> Floats:
     """Features by candidates. Nothing is negative."""
-    values = np.array([term.score(candidates) for term in terms], np.float32)
+    values = np.zeros((len(terms), len(candidates)), np.float32)
+    for i, term in enumerate(terms):
+        if not term.is_void:
+            values[i] = term.score(candidates)
     values *= values > 1e-12
     return values

@@ -18,7 +18,6 @@ from ranking.data.vectors import SparseVector
 ANCHORS = np.array([192, 96, 64, 48, *[32] * 4, *[16] * 8])
 LATEST = 24  # images; earlier ones would weigh next to nothing
 LAST, RECENT, LONG = 4.0, 0.8, 0.2  # how fast an image's weight falls with its distance
-NEIGHBOURS = 48
 
 Verb = Literal["favoured", "viewed", "opened"]
 
@@ -33,6 +32,7 @@ class RecentProfile:
     images: Ints
     days: Floats  # infinite for the present, and minus that for a time that is unknown
     distances: Floats  # from the latest
+    _weights: dict[float, Floats] = field(default_factory=dict, init=False)
     _cosines: dict[Embeddings, tuple[Ints, Floats]] = field(default_factory=dict, init=False)
 
     @staticmethod
@@ -63,7 +63,9 @@ class RecentProfile:
         return self.history.state.overlay.feed_index.momentum
 
     def weights(self, fading: float) -> Floats:
-        return np.asarray(np.exp(self.distances * -fading, dtype=np.float32))
+        if fading not in self._weights:
+            self._weights[fading] = np.exp(self.distances * -fading, dtype=np.float32)
+        return self._weights[fading]
 
     def weighted(self, fading: float) -> SparseVector:
         weights = self.weights(fading)
@@ -71,23 +73,14 @@ class RecentProfile:
         return SparseVector(self.images[:count], weights[:count])
 
     @cached_property
-    def ticks(self) -> Ints:
-        return self.momentum.ticks(self.days)
-
-    @cached_property
     def tick(self) -> int:
         """Of the latest."""
-        return int(self.ticks[0]) if len(self) else 0
+        return int(self.momentum.ticks(self.days[:1])[0]) if len(self) else 0
 
     @cached_property
     def idle(self) -> float:
         """The time since the latest, in the collection's time scales."""
         return (self.momentum.now - self.tick) / self.momentum.log.scale
-
-    def closeness(self, ticks: Floats | Ints, to: Ints | int, scales: float) -> Floats:
-        """1 at the same time, and a half so many time scales apart."""
-        gaps = abs(ticks - to).astype(np.float32)
-        return np.asarray(1 / (1 + np.square(gaps / np.float32(scales * self.momentum.log.scale))))
 
     def cosines(self, embeddings: Embeddings, targets: Ints) -> Floats:
         """The images by the targets. Several features ask about the same targets in turn."""
@@ -101,19 +94,21 @@ class RecentProfile:
 
     def mean_cosine(self, embeddings: Embeddings, fading: float, targets: Ints) -> Floats:
         weights = self.weights(fading)
-        return np.asarray((weights / weights.sum()) @ self.cosines(embeddings, targets))
+        return np.asarray(weights @ self.cosines(embeddings, targets) / np.add.reduce(weights))
 
     # Item-based: what people did around the same images
 
     @cached_property
     def _anchors(self) -> tuple[Ints, Ints, Floats]:
-        """Others' events with the images, the position of each one's image, and its weight."""
+        """Others' events with the images, the position of each one's image, and a weight for each
+        image, which makes up for the events that were left out.
+        """
         images = self.images[: len(ANCHORS)]
         most = ANCHORS[: len(images)]
         events, sources, totals = self.sequences.of_images(images, self.tick, most)
         weights = (np.maximum(totals / most, 1) / np.sqrt(totals + 2)).astype(np.float32)
         is_other = (self.sequences.users.take(events) != self.history.users[:, None]).all(axis=0)
-        return events[is_other], sources[is_other], weights.take(sources[is_other])
+        return events[is_other], sources[is_other], weights
 
     @cached_property
     def around(self) -> Surroundings:
@@ -124,13 +119,9 @@ class RecentProfile:
         """For each event in `around`, the position of the image that led to it."""
         return self._anchors[1].take(self.around.anchors)
 
-    def _anchor_weights(self, fading: float) -> Floats:
-        _, sources, weights = self._anchors
-        return self.weights(fading).take(sources) * weights
-
     def led_by(self, fading: float) -> Floats:
         """For each event in `around`, the weight of the image that led to it."""
-        return self._anchor_weights(fading).take(self.around.anchors)
+        return (self.weights(fading)[: len(ANCHORS)] * self._anchors[2]).take(self.sources)
 
     @cached_property
     def near(self) -> Floats:
@@ -147,34 +138,15 @@ class RecentProfile:
         return self.near * self.led_by(RECENT)
 
     @property
-    def at_the_time(self) -> Floats:
-        return self.closeness(self.around.ticks, self.tick, 0.5)
-
-    @property
     def of_late(self) -> Floats:
-        return self.closeness(self.around.ticks, self.momentum.now, 1)
+        """For each event in `around`, 1 if it is of now, and a half if it is a time scale old."""
+        ages = (self.momentum.now - self.around.ticks) / self.momentum.log.scale
+        return np.asarray(1 / (1 + ages * ages))
 
-    @cached_property
-    def fellowship(self) -> Floats:
-        """For each event in `around`, how much of the recent images its user shares."""
-        users = self.sequences.users.take(self._anchors[0])
-        _, slots = np.unique(users, return_inverse=True)
-        shared = np.bincount(slots, self._anchor_weights(LONG)).astype(np.float32)
-        return shared.take(slots).take(self.around.anchors)
-
-    # User-based: what those who share the images did at the time
+    # User-based: who shares the images
 
     @cached_property
     def neighbours(self) -> SparseVector:
         favorites = self.history.state.base.interactions.favorites
         weights = favorites.damp(self.weighted(LONG), 0, 0.5)
         return favorites.damped(rows=0.5).T.sum_rows(weights).without(self.history.users)
-
-    @cached_property
-    def meanwhile(self) -> tuple[Surroundings, Floats]:
-        """The nearest neighbours' events around the latest one, and the weight of each's user."""
-        nearest = self.neighbours.top(NEIGHBOURS)
-        events = self.sequences.of_users(nearest.indices, self.tick)
-        weights = nearest.values * (self.sequences.users.take(events) == nearest.indices)
-        around = self.sequences.around(events)
-        return around, weights.take(around.anchors)

@@ -10,7 +10,7 @@ from ranking.blend.features import QueryContext
 from ranking.blend.latent_factors import FINE
 from ranking.blend.recent_profile import LONG, RECENT, RecentProfile
 from ranking.blend.sequence_embedding import SEQUENCES
-from ranking.blend.terms import Computed, Direct, Dot, Latent, Term
+from ranking.blend.terms import Computed, Dot, Latent, Term
 from ranking.blend.time_terms import Following
 from ranking.data.arrays import Floats, Ints
 from ranking.data.item_features import ItemFeatures
@@ -22,12 +22,6 @@ Bind = Callable[[QueryContext, RecentProfile], Term]
 def following(weigh: Callable[[RecentProfile], Floats]) -> Bind:
     """What others did around the same images, with a weight for each of their events."""
     return lambda q, recent: Following(recent, weigh(recent), q.now)
-
-
-def meanwhile(q: QueryContext, recent: RecentProfile) -> Term:
-    """What those who share the latest images favoured at about the same time."""
-    around, weights = recent.meanwhile
-    return Direct(around.by_image(weights * recent.closeness(around.ticks, recent.tick, 0.25)))
 
 
 def lately(trend: int) -> Bind:
@@ -83,7 +77,7 @@ def alike(pick: Callable[[ItemFeatures], SparseMatrix]) -> Bind:
     """Likeness to the latest images in an item feature."""
 
     def bind(q: QueryContext, recent: RecentProfile) -> Term:
-        if not (feature := pick(q.items)).csr.nnz:
+        if (feature := pick(q.items)).is_empty:
             return Term()
         return Dot(feature.sum_rows(recent.weighted(RECENT)).unit(), feature)
 

@@ -19,6 +19,11 @@ RETRIEVED_BY = 2_000  # entries of a sparse part, among which the largest of the
 class Term:
     """A feature, bound to one query. This one scores nothing."""
 
+    @property
+    def is_void(self) -> bool:
+        """Whether it is known to score nothing, as when the collection lacks its relation."""
+        return type(self) is Term
+
     def score(self, targets: Ints) -> Floats:
         return np.zeros(len(targets), np.float32)
 
@@ -55,6 +60,10 @@ class Dot(Term):
     rows: SparseMatrix
     boosts: Floats | None = None  # a factor for each target
     unrated: float = 0.1  # that of a target that is newer than the boosts
+
+    @property
+    def is_void(self) -> bool:
+        return not len(self.query.indices)
 
     def score(self, targets: Ints) -> Floats:
         products = self.rows.dot_rows(targets, self.query)

@@ -29,6 +29,10 @@ class SparseMatrix:
         return self
 
     @property
+    def is_empty(self) -> bool:
+        return not len(self.csr.data)
+
+    @property
     def T(self) -> "SparseMatrix":
         return (self._transpose_of and self._transpose_of()) or self._transpose
 
@@ -115,6 +119,10 @@ class PatchedRows(SparseMatrix):
     @property
     def base(self) -> SparseMatrix:
         return self._base
+
+    @property
+    def is_empty(self) -> bool:
+        return self._base.is_empty and self._patch.is_empty
 
     @cached_property
     def _transpose(self) -> SparseMatrix:

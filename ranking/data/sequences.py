@@ -93,10 +93,6 @@ class Sequences:
         keys = self.images * _SPAN + self.ticks
         return (order := np.argsort(keys, kind="stable")), keys[order]
 
-    @cached_property
-    def _by_user(self) -> Ints:
-        return np.asarray(self.users * _SPAN + self.ticks)
-
     def count(self, images: Ints, first: int, last: int) -> Floats:
         """How many events each image had after one tick and up to another."""
         _, keys = self._by_image
@@ -116,13 +112,6 @@ class Sequences:
         sources = np.arange(len(images)).repeat(counts)
         offsets = (firsts + counts - counts.cumsum()).take(sources)
         return order.take(offsets + np.arange(len(sources))), sources, stops - starts
-
-    def of_users(self, users: Ints, tick: int) -> Ints:
-        """Each user's last event by a tick, or else their first. Without any, another's."""
-        events = np.maximum(self._by_user.searchsorted(users * _SPAN + tick, "right") - 1, 0)
-        return np.asarray(
-            np.minimum(events + (self.users.take(events) != users), len(self.users) - 1)
-        )
 
     def around(self, events: Ints) -> Surroundings:
         """These events too, at a distance of 0."""

@@ -36,25 +36,28 @@ class Reranker:
         return cls(scales, weights, none, none[:, :2], none[:, 0])
 
     def score(self, values: Floats, situation: Floats) -> Floats:
-        inputs, _, activations = self._forward(values, situation)
-        return np.asarray(self.linear_weights @ inputs + self.output_weights @ activations)
+        peaks = values.max(axis=1, keepdims=True, initial=0)
+        (present,) = peaks[:, 0].nonzero()  # many features are zero for a whole query
+        inputs = transforms(values[present], peaks[present], self.scales[present, None])
+        columns = (np.arange(TRANSFORMS)[:, None] * len(values) + present).ravel()
+        activations = self._activations(self.hidden_weights[:, columns] @ inputs, situation)
+        return np.asarray(self.linear_weights[columns] @ inputs + self.output_weights @ activations)
 
     def contributions(self, values: Floats, situation: Floats) -> Floats:
         """What each feature adds to each candidate's score, in the shape of `values`.
 
         A hidden unit's output is shared among its inputs in proportion to what they give it.
         """
-        inputs, given, activations = self._forward(values, situation)
+        peaks = values.max(axis=1, keepdims=True, initial=0)
+        inputs = transforms(values, peaks, self.scales[:, None])
+        activations = self._activations(given := self.hidden_weights @ inputs, situation)
         gains = activations / np.where(given == 0, np.float32(1), given)
         weights = (self.hidden_weights.T * self.output_weights) @ gains
         weights += self.linear_weights[:, None]
         return np.asarray((weights * inputs).reshape(TRANSFORMS, *values.shape).sum(axis=0))
 
-    def _forward(self, values: Floats, situation: Floats) -> tuple[Floats, Floats, Floats]:
-        """The inputs, what they give each hidden unit, and its output above that for no input."""
-        peaks = values.max(axis=1, keepdims=True, initial=0)
-        inputs = transforms(values, peaks, self.scales[:, None])
+    def _activations(self, given: Floats, situation: Floats) -> Floats:
+        """Each hidden unit's output for what its inputs give it, above that for no input."""
         constants, weights = self.hidden_biases[:, :1], self.hidden_biases[:, 1:]
         bias = constants + weights @ situation[: weights.shape[1], None]
-        given = self.hidden_weights @ inputs
-        return inputs, given, np.maximum(given + bias, 0) - np.maximum(bias, 0)
+        return np.asarray(np.maximum(given + bias, 0) - np.maximum(bias, 0))

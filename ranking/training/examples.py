@@ -22,7 +22,7 @@ from ranking.training.provider import ModelProvider
 
 QUERIES = 1_500, 5_000  # the least and the most that are asked
 WORK = 2e9  # queries times hyperedges: each query costs more in a larger collection
-IN_TIME = 5  # times as many are asked of cuts in time, where most answers are out of reach
+IN_TIME = 7  # times as many are asked of cuts in time, where most answers are out of reach
 FEWEST = 40  # queries whose answer is among their candidates; with fewer there is no fit
 NEGATIVES = 48  # wrong candidates that stand for all of a query's
 

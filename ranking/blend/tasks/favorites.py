@@ -34,6 +34,8 @@ def _favorites(q: QueryContext) -> SparseVector:
 
 def _like(images: SparseVector, feature: SparseMatrix) -> Term:
     """Similarity to some images in a feature, damped so that one series does not drown the rest."""
+    if not images or feature.is_empty:
+        return Term()
     return Dot((feature.sum_rows(images.sample(PHOTOS)) ** 0.7).unit(), feature)
 
 
@@ -72,8 +74,12 @@ _circle = partial(
 )
 _popularity = partial(Feature, "popularity")
 
-_LATENT = (
+WHOLE_HISTORY = (
     _fits(lambda q: q.user.als(FINE, Kind.IMAGE), candidates=150),
+    _taste(lambda q: _of_fans(q, q.user.by_favorites)),
+    _taste(lambda q: _of_fans(q, q.user.by_favorites**2), candidates=40, prior=1),
+)
+_LATENT = (
     _fits(lambda q: q.user.als(COARSE, Kind.IMAGE)),
     _fits(lambda q: q.user.spectral(q.interactions.fans), candidates=150),
     _fits(lambda q: q.user.spectral_cosine(q.interactions.fans)),
@@ -86,10 +92,8 @@ _LATENT = (
     ),
     Feature("photographer", _ease_of_owners, "by someone with a taste like yours"),
 )
-# These need no model.
+# People, content and popularity
 EXPLICIT = (
-    _taste(lambda q: _of_fans(q, q.user.by_favorites)),
-    _taste(lambda q: _of_fans(q, q.user.by_favorites**2), candidates=40, prior=1),
     Feature(
         "friends",
         lambda q: _of_fans(q, q.history.friends),
@@ -184,7 +188,7 @@ def _applies(q: QueryContext) -> bool:
 
 FAVORITES = FeatureSet(
     "favorites",
-    (*_LATENT, *EXPLICIT),
+    (*WHOLE_HISTORY, *_LATENT, *EXPLICIT),
     _applies,
     _split,
     history=lambda q: len(q.history.favorites),

@@ -9,7 +9,6 @@ import numpy as np
 from graph.model import Kind
 from ranking.blend import recent_terms as by
 from ranking.blend.features import Feature, FeatureSet, QueryContext
-from ranking.blend.latent_factors import FINE
 from ranking.blend.recent_profile import LAST, LONG, RECENT
 from ranking.blend.tasks import favorites
 from ranking.blend.terms import Computed, Dot, Term
@@ -22,23 +21,24 @@ from ranking.data.vectors import SparseVector
 from ranking.splits import IN_TIME, Split
 from ranking.splits.sessions import sessions
 
-DECAY = 1.5  # of the hidden layer's weights, or it learns which images were hits at the cuts
+DECAY = 1.2  # of the hidden layer's weights, or it learns which images were hits at the cuts
+SHORT = 12  # favorites
 Cuts = Iterator[tuple[Split, float]]
 
 
 def _cuts(graph: Hypergraph) -> Cuts:
     """Three moments, as what held at only one may never hold again, and each user's last steps."""
     future, following = IN_TIME["future"], IN_TIME["next"]
-    yield future(graph), 0.2
-    yield (latest := future(graph, share=future.share / 2)), 0.2
-    yield future(latest.train), 0.2
-    yield (latest := following(graph)), 0.6
+    yield future(graph), 0.15
+    yield (latest := future(graph, share=future.share / 2)), 0.15
+    yield future(latest.train), 0.15
+    yield (latest := following(graph)), 0.65
     yield following(latest.train), 0.3
 
 
 def _visits(graph: Hypergraph) -> Cuts:
-    yield (latest := sessions(graph)), 0.2
-    yield sessions(latest.train), 0.2
+    yield (latest := sessions(graph)), 0.15
+    yield sessions(latest.train), 0.15
 
 
 def _liked(bind: by.Bind) -> Callable[[QueryContext], Term]:
@@ -47,6 +47,17 @@ def _liked(bind: by.Bind) -> Callable[[QueryContext], Term]:
 
 def _viewed(bind: by.Bind) -> Callable[[QueryContext], Term]:
     return lambda q: bind(q, q.viewed) if q.viewed else Term()
+
+
+def _if_more_is_known(term: Callable[[QueryContext], Term]) -> Callable[[QueryContext], Term]:
+    """A whole history adds nothing to its latest favorites if it is no more than a few of those."""
+
+    def bind(q: QueryContext) -> Term:
+        history = q.history
+        is_all = len(history.interests) == len(history.favorites) <= SHORT
+        return Term() if is_all and not (history.circle or history.groups) else term(q)
+
+    return bind
 
 
 def _trend(trend: int) -> Callable[[QueryContext], Term]:
@@ -84,13 +95,9 @@ def _of_latest(goes_with: str, also_viewed: str) -> tuple[Feature, ...]:
     trending = partial(Feature, "trending", reason="trending")
     return (
         after(_liked(_NEXT), candidates=25, prior=0.3),
-        after(_liked(by.following(lambda r: r.nearby * (r.around.distances > 0)))),
         after(_liked(_NEARBY), candidates=60, prior=1),
         after(_liked(by.following(lambda r: r.near * r.led_by(LONG)))),
-        after(_liked(by.following(lambda r: r.nearby * r.fellowship))),
-        after(_liked(by.following(lambda r: r.nearby * r.at_the_time)), candidates=25),
         after(_liked(by.following(lambda r: r.near * r.led_by(LONG) * r.of_late)), candidates=25),
-        latest(_liked(by.meanwhile), silent=True),
         latest(_liked(by.lately(MIDDLE)), candidates=40),
         latest(_liked(by.lately(SLOW))),
         latest(_liked(by.summed_factors), candidates=100),
@@ -100,8 +107,8 @@ def _of_latest(goes_with: str, also_viewed: str) -> tuple[Feature, ...]:
         viewed(_viewed(_NEXT), candidates=25, prior=1),
         viewed(_viewed(_NEARBY), candidates=50, prior=2),
         viewed(_viewed(by.factored(RECENT))),
-        trending(_trend(FAST), candidates=30),
-        trending(_trend(MIDDLE), candidates=20, prior=0.3),
+        trending(_trend(FAST), candidates=40),
+        trending(_trend(MIDDLE), prior=0.3),
         trending(_trend(SLOW)),
         trending(_trend(VIEWS)),
         Feature("novelty", _novelty, "new", silent=True),
@@ -132,10 +139,8 @@ _photographer = partial(
 
 _FOR_USERS = (
     *_of_latest("goes with your latest favorites", "goes with photos that you viewed"),
-    _then(_liked(by.popular_then(-0.3, 0.3))),
     _then(_liked(by.popular_then(-0.04, 0.06))),
     _then(_liked(by.popular_then(0, 1.5))),
-    _then(_liked(by.popular_then(0, 100))),
     _tags(_liked(_TAGS), candidates=30, prior=0.3),
     _tags(_new_with_tags, candidates=30),
     _photographer(_liked(_OWNERS), prior=0.3),
@@ -153,7 +158,7 @@ _FOR_USERS = (
         Kind.USER,
         candidates=30,
     ),
-    Feature("taste", lambda q: q.user.als(FINE, Kind.IMAGE), "fits your taste", prior=0.3),
+    *(replace(each, term=_if_more_is_known(each.term)) for each in favorites.WHOLE_HISTORY),
     *favorites.EXPLICIT,
 )
 
