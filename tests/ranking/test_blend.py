@@ -251,7 +251,7 @@ def test_one_enormous_weight_is_harmless(rows):
     assert all_of("cats", ask(context, user="cats3")[0])
 
 
-@pytest.mark.parametrize("task", sorted(FEATURE_SETS.keys() - {Task.SEARCH, Task.TAGS}))
+@pytest.mark.parametrize("task", sorted(FEATURE_SETS.keys() - {Task.SEARCH}))
 def test_with_too_little_data_it_is_irh_and_says_so(rows, task):
     context = Trained(collection({name: some[:15] for name, some in rows.items()}))
     selection = Selection(per_owner=0)
