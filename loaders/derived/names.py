@@ -80,7 +80,12 @@ def _towns(clusters: pl.DataFrame) -> pl.DataFrame:
     best = np.arange(len(near)), (pull * (distance <= extent)).argmax(axis=1)
     town: pl.DataFrame = known[near[best]].select(town="name", keys="keys")
     town = town.select(pl.when(pl.Series((distance <= extent)[best])).then(pl.all()))
-    return town.with_columns(closest=pl.Series(near[:, 0]))
+    # The gazetteer lists districts as towns. One that lies well inside a city is taken for such.
+    ours, closest = (unit_vectors(*known["lat", "lon"][rows]) for rows in (near[best], near[:, 0]))
+    is_district = (metres(ours, closest) <= extent[best] / 2) & town[
+        "town"
+    ].is_not_null().to_numpy()
+    return town.with_columns(closest=pl.Series(near[:, 0]), is_district=pl.Series(is_district))
 
 
 def _nearest(sites: pl.DataFrame, to: pl.DataFrame, k: int) -> tuple[Array, Ints]:
@@ -103,8 +108,8 @@ def _choices(clusters: pl.DataFrame, sights: pl.DataFrame) -> Iterator[Iterable[
     anchor = anchors[near]
     east = ((clusters["lon"] - anchor["lon"] + 180) % 360 - 180) * anchor["lat"].radians().cos()
     turns = np.arctan2(east.to_numpy(), (clusters["lat"] - anchor["lat"]).to_numpy()) / (2 * np.pi)
-    for (id_, own, town), name, is_town, far, turn in zip(
-        clusters.select("id", "name", "town").iter_rows(),
+    for (id_, own, town, is_district), name, is_town, far, turn in zip(
+        clusters.select("id", "name", "town", "is_district").iter_rows(),
         anchor["name"],
         near < settlements.height,
         distance.tolist(),
@@ -113,19 +118,19 @@ def _choices(clusters: pl.DataFrame, sights: pl.DataFrame) -> Iterator[Iterable[
     ):
         if own or far > _FARTHEST:
             yield [own or id_]
-        else:
-            yield _by_position(name, is_town, town, far, turn)
+            continue
+        if is_town:
+            name = _with_town(name, town) if is_district else name.removeprefix(_CENTRAL)
+        yield _by_position(name, is_town, bool(town), far, turn)
 
 
 def _by_position(
-    anchor: str, is_town: bool, town: str | None, far: float, turn: float
+    anchor: str, is_town: bool, in_town: bool, far: float, turn: float
 ) -> Iterator[str]:
-    """Names for a place in `town` that is `far` from `anchor`, at a bearing of so much `turn`."""
-    if is_town:
-        anchor = _with_town(anchor, town) if town else anchor.removeprefix(_CENTRAL)
-        if far <= _IN_CENTRE:
-            yield anchor.removeprefix(_CENTRAL)
-    if far <= (_NEAR if town else _NEAR_IN_THE_WILD):
+    """Names for a place that is `far` from `anchor`, at a bearing of so much of a `turn`."""
+    if is_town and far <= _IN_CENTRE:
+        yield anchor.removeprefix(_CENTRAL)
+    if far <= (_NEAR if in_town else _NEAR_IN_THE_WILD):
         yield f"near {anchor}"
     compass = _COMPASS.split()
     yield f"{_length(far, 0)} {compass[2 * round(8 * turn) % 16]} of {anchor}"

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from rapidfuzz import fuzz
 
 from graph.model import Kind
 from graph.text import at_place
@@ -11,7 +12,8 @@ from ranking.data.state import State
 
 NAMED = 3  # things in one phrase
 LONGEST = 60  # characters of their names, unless the first alone has more
-EVERYWHERE, MANY_IMAGES = 0.4, 100  # a tag on this share of so many images tells none apart
+ALIKE = 72  # in 100: two tags with so many letters in common read as one word
+EVERYWHERE, MANY_IMAGES = 0.15, 100  # a tag on this share of so many images tells none apart
 
 # A number, a Flickr id, a hash, coordinates or a camera's file name tell a reader nothing.
 _OPAQUE = re.compile(
@@ -33,8 +35,8 @@ def label(state: State, kind: Kind, number: int) -> str | None:
 def labels(state: State, kind: Kind, numbers: Ints) -> dict[int, str]:
     """The first few of these vertices that can be told apart, with their names.
 
-    Of two tags such as `tower` and `leaningtower`, the first is kept. Only one place is named, as
-    a place's name has commas of its own.
+    Of two tags such as `tower` and `leaningtower`, or `museo` and `museum`, the first is kept.
+    Only one place is named, as a place's name has commas of its own.
     """
     chosen: dict[int, str] = {}
     for number in numbers[: 4 * NAMED].tolist():
@@ -51,11 +53,13 @@ def labels(state: State, kind: Kind, numbers: Ints) -> dict[int, str]:
 
 def _repeats(kind: Kind, name: str, other: str) -> bool:
     short, long = sorted((name, other), key=len)
-    return short == long or (kind is Kind.TAG and len(short) > 3 and short in long)
+    if kind is not Kind.TAG or len(short) <= 3:
+        return short == long
+    return short in long or fuzz.ratio(short, long) >= ALIKE
 
 
 def is_telling(state: State, tags: Ints) -> Mask:
-    """Which of these tags are not on nearly every photo, as a city's name is on its own site."""
+    """Which of these tags are not all over the collection, as a city's name is on its own site."""
     images = state.graph.count(Kind.IMAGE)
     frequencies = lookup(state.base.items.tag_frequencies, tags)
     return np.asarray(frequencies < max(EVERYWHERE * images, MANY_IMAGES))

@@ -125,7 +125,9 @@ class Explainer:
             strongest = others[first_tag:][np.argsort(-flows[first_tag:], kind="stable")]
             named = self._worth_naming(Kind.TAG, strongest - tags.start)
             names = list(labels(self.request.state, Kind.TAG, named).values())
-            amounts[f"tagged {names[0]}" if names else "has related tags"] = flows[first_tag:].sum()
+            # A tagging also leads to its tagger, whose share is about as large.
+            tagged = f"tagged {names[0]}" if names else "has related tags"
+            amounts[tagged] = 2 * flows[first_tag:].sum()
         for hub, cell in zip(*row(matrix.back, image), strict=True):
             last = int(matrix.factor.indices[matrix.factor.indptr[hub + 1] - 1])
             amounts[self._in_hub(last)] = -cell * (column.hubs[hub] + cell * column.f[image])

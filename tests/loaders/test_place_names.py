@@ -113,6 +113,13 @@ def test_a_place_that_was_given_outright_names_its_neighbour_while_it_is_shown()
     assert "Base" not in names(loaded(snapshot, images="image,hidden / 1,1"))["2"]
 
 
+def test_a_district_has_its_city_after_it_and_a_neighbouring_town_does_not():
+    found = names(
+        collection(photos("a", (51.0405, 13.6950), "a"), photos("b", (50.9850, 13.8540), "a"))
+    )
+    assert found["a0"].endswith("Löbtau, Dresden") and found["b0"].endswith("of Heidenau")
+
+
 def test_names_follow_forget(world):
     after = names(forget(world, users=[*"bcde"]).snapshot)
     assert not [name for name in after.values() if "Brooks" in name or "58." in name]
