@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -39,7 +40,12 @@ def words_of(text: str) -> list[str]:
     """`split` for one text. Starting Polars takes longer than a plain search does."""
     if text.isascii():
         return re.findall("[a-z0-9]+", text.lower())
-    return list(pl.select(split(pl.lit(text, pl.String))).item())
+    return words_of_each([text])[0]
+
+
+def words_of_each(texts: Iterable[str | None]) -> list[list[str]]:
+    column = pl.lit(pl.Series([text or "" for text in texts], dtype=pl.String))
+    return pl.select(split(column)).to_series().to_list()
 
 
 @dataclass(frozen=True, eq=False)

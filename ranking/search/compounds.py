@@ -1,8 +1,8 @@
 """Words that are written as one: the compounds that hold a word, and the words in a compound."""
 
 import math
-import re
 from functools import cache
+from itertools import groupby
 
 import polars as pl
 
@@ -26,7 +26,7 @@ def is_unspaced(word: str) -> bool:
 
 def compounds_of(lexicon: Lexicon, word: str) -> list[str]:
     """The longer words of which this is a part: `blackbear` for `bear`, but not `beard`."""
-    if len(word) < SHORTEST_PART or word.isdigit():
+    if len(word) < SHORTEST_PART or word.isdigit() or is_stop_word(word):
         return []
 
     def holds(longer: str) -> bool:
@@ -43,7 +43,6 @@ def compounds_of(lexicon: Lexicon, word: str) -> list[str]:
             after in ("", "s") or any(_is_rest(lexicon, rest, longer) for rest in ends)
         )
 
-    # Where the spaces of a tag are known, it is indexed by its words.
     longer = (each for each in lexicon.containing(word) if len(each) <= LONGEST)
     most_used = sorted(longer, key=lambda each: -lexicon.uses(each))[:MOST_COMPOUNDS]
     return [each for each in most_used if holds(each)]
@@ -81,9 +80,7 @@ def segments_of(lexicon: Lexicon, text: str) -> list[str]:
 
     A word that it has whole goes before a part of a longer text, which may span two words.
     """
-    if len(text) > LONGEST:
-        return [text]
-    if lexicon.uses(text) and len(lexicon.tags(text)):
+    if len(text) > LONGEST or len(lexicon.tags(text)):
         return [text]
     segments, start = [], 0
     while start < len(text):
@@ -93,8 +90,11 @@ def segments_of(lexicon: Lexicon, text: str) -> list[str]:
             return [text]
         inside = (s for s in starts if len(s) > 1 and lexicon.containing(s))
         segment = whole if len(whole) > 1 or is_filler(whole) else next(inside, whole)
-        segments.append(segment or f"\0{text[start]}")
+        segments.append((segment or text[start], bool(segment)))
         start += len(segment) or 1
     # Neighbouring letters that nothing has are one unknown word.
-    joined = re.sub("(\0.) (?=\0)", r"\1", " ".join(segments))
-    return joined.replace("\0", "").split()
+    words: list[str] = []
+    for is_known, run in groupby(segments, lambda segment: segment[1]):
+        texts = [text for text, _ in run]
+        words += texts if is_known else ["".join(texts)]
+    return words

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from rapidfuzz.distance import OSA
+
 from ranking.data.text_index import words_of
 from ranking.search.compounds import is_unspaced, segments_of
 from ranking.search.lexicon import Lexicon
@@ -54,9 +56,8 @@ def interpret(lexicon: Lexicon, search: str) -> Interpretation:
         shown = [lexicon.spelling(each) for text in meant for each in text.split()]
         shown += [clause.written(" ".join(clause.words)) for clause in phrases + exclusions]
         corrected = " ".join(shown)
-        kept = [word.text for word in words if word.text in changes and lexicon.uses(word.text)]
-        literal = f" Put “{kept[0]}” in quotes to find only that." if kept else ""
-        notes.append(f"{'Also showing' if kept else 'Showing'} results for “{corrected}”.{literal}")
+        is_kept = any(word.text in changes and lexicon.has(word.text) for word in words)
+        notes.append(f"{'Also showing' if is_kept else 'Showing'} results for “{corrected}”.")
     return Interpretation(words, phrases, exclusions, corrected, notes)
 
 
@@ -97,7 +98,7 @@ def _respelled(lexicon: Lexicon, typed: list[Word]) -> tuple[list[Word], dict[st
 def _read(lexicon: Lexicon, text: str) -> tuple[list[Word], str | None]:
     """The words that one stands for, and their text if that is a correction."""
     is_word = any(lexicon.uses(form) for form in (text, *numbers_of(text)))
-    if is_word or len(lexicon.tags(text).where(lexicon.tags(text).values == 1)):
+    if is_word or (lexicon.tags(text).values == 1).any():
         if not (usual := usual_spelling(lexicon, text)):
             return [Word(text)], None
         other, is_sure = usual
@@ -108,7 +109,9 @@ def _read(lexicon: Lexicon, text: str) -> tuple[list[Word], str | None]:
     if lexicon.has(text) or not (reading := reading_of(lexicon, text)):
         return [Word(text)], None
     if reading.terms:
-        return [Word(text, same=reading.terms)], None
+        # A word that is one edit from what it finds looks like a typo to whoever typed it.
+        close = (term for term in reading.terms if OSA.distance(text, term) == 1)
+        return [Word(text, same=reading.terms)], max(close, key=lexicon.uses, default=None)
     return [Word(each) for each in reading.words], " ".join(reading.words)
 
 

@@ -13,7 +13,7 @@ from graph.model import Kind
 from graph.text import BY_DISTANCE
 from ranking.data.arrays import Floats, Ints, Mask, mask_of, sparse
 from ranking.data.state import State
-from ranking.data.text_index import split, words_of
+from ranking.data.text_index import words_of, words_of_each
 from ranking.lists.answers import Result
 from ranking.search.lexicon import Lexicon
 from ranking.search.matching import Match
@@ -22,9 +22,11 @@ from ranking.search.specificity import specificity
 from ranking.search.word_forms import numbers_of
 
 SIGHT, TOWN = 1.2, 0.7  # the quality of their names. That of any other label is below 1
+ALL_THERE = 0.8  # of the results with a place: a town that has more tells none apart
 LONGEST_NAME = 4  # neighbouring words of a title that may spell a tag
 READABLE = 14  # letters without a space. A longer label is most likely words run together
 TYPICAL = 4  # times as common on the matches as elsewhere, from which a label belongs to them
+BROAD = 0.25  # the cosine between the images of a label and those of the search
 WIDELY_USED = 5  # people, from whom on a word is everybody's
 
 
@@ -35,14 +37,14 @@ class Label:
     word: str | None  # the tag or the word of a title, unless it is a place
     having: Mask  # which results it is true of
     quality: float
+    is_broad: bool = False  # it goes with the search so closely that it may be another word for it
 
 
 def labels_of(state: State, found: Match, results: Sequence[Result]) -> list[Label]:
     """The results' places, descriptive tags and words of titles, less the search's own words."""
     lexicon, tags = Lexicon(state), state.vertices(Kind.TAG)
     ids = sorted({tag for result in results for tag in result.tags})
-    folded = pl.select(split(pl.lit(pl.Series(ids, dtype=pl.String)))).to_series().to_list()
-    terms_of = {tag: "".join(words) for tag, words in zip(ids, folded, strict=True)}
+    terms_of = {tag: "".join(words) for tag, words in zip(ids, words_of_each(ids), strict=True)}
     words = {word: word for word in _title_words(lexicon, results)}
     descriptive = set(tags.ids(n for n in tags.numbers(ids).tolist() if tags.descriptive[n]))
     words |= {terms_of[tag]: tag for tag in ids if tag in descriptive}
@@ -51,10 +53,12 @@ def labels_of(state: State, found: Match, results: Sequence[Result]) -> list[Lab
     written = {term: text for own in spelled[::-1] for term, text in own.items() if " " in text}
     labels = []
     terms = [term for term in words if term and not _restates(term, found)]
-    for term, quality in zip(terms, _quality(lexicon, found, terms).tolist(), strict=True):
+    for term, quality, is_broad in zip(terms, *_judged(lexicon, found, terms), strict=True):
         text, forms = written.get(term, words[term]), _forms(term)
         having = np.array([not forms.isdisjoint(own) for own in held])
-        labels.append(Label(term, text, words[term], having, quality * _readability(text)))
+        labels.append(
+            Label(term, text, words[term], having, quality * _readability(text), is_broad)
+        )
     return [*_places(found, results, held), *labels]
 
 
@@ -65,9 +69,11 @@ def _places(found: Match, results: Sequence[Result], held: list[set[Any]]) -> It
     """
     parts = [_parts(result.place or "") for result in results]
     qualities = {name: SIGHT if at == 0 else TOWN for own in parts for at, name in enumerate(own)}
+    placed = sum(bool(result.place) for result in results)
     for name, quality in qualities.items():
         term = "".join(words_of(name))
-        if term and not term[0].isdigit() and not _restates(term, found):
+        is_everywhere = quality == TOWN and sum(name in own for own in parts) > ALL_THERE * placed
+        if term and not term[0].isdigit() and not _restates(term, found) and not is_everywhere:
             pairs = zip(results, parts, held, strict=True)
             having = [name in own if r.place else term in terms for r, own, terms in pairs]
             yield Label(term, name, None, np.array(having), quality)
@@ -117,9 +123,10 @@ def _readability(text: str) -> float:
     return min(READABLE / longest, 1) ** 4 * (0.3 if text.isascii() and len(text) < 4 else 1)
 
 
-def _quality(lexicon: Lexicon, found: Match, terms: list[str]) -> Floats:
-    """A good label is one that several people give some of their matching photos, and few others.
+def _judged(lexicon: Lexicon, found: Match, terms: list[str]) -> tuple[Floats, Mask]:
+    """Each term's quality, and whether it is broad.
 
+    A good label is one that several people give some of their matching photos, and few others.
     One that most matches have is another word for the search, or says where all of them are.
     """
     owner_of = lexicon.state.items.owner_of
@@ -136,4 +143,5 @@ def _quality(lexicon: Lexicon, found: Match, terms: list[str]) -> Floats:
     agreed = np.minimum(users / np.clip(everyone / 10, 2, WIDELY_USED), 1)
     typical = np.minimum(among / np.clip(TYPICAL * is_found.mean(), 1e-9, 1), 1) ** 0.5
     partial = 1 - (matches / (len(found.images) + 1)) ** 2
-    return np.asarray(specificity(having, owner_of) ** 2 * agreed * typical * partial)
+    cosines = np.sqrt(among * matches / max(len(found.images), 1))
+    return specificity(having, owner_of) ** 2 * agreed * typical * partial, cosines >= BROAD

@@ -15,6 +15,7 @@ from ranking.search.compounds import compounds_of, is_unspaced, parts_of
 from ranking.search.interpretation import Word, interpret, runs
 from ranking.search.lexicon import Lexicon
 from ranking.search.parsing import Clause, is_filler
+from ranking.search.spelling import suggestion
 from ranking.search.word_forms import numbers_of, same_stem
 
 OTHER_FORM = 0.6  # what a word's plural or singular counts for, beside the word as it was typed
@@ -73,7 +74,7 @@ def match(state: State, search: str) -> Match:
     whole = [hit for hit in hits if len(hit.positions) == len(found)]
     permitted = _permitted(lexicon, meant.phrases, meant.exclusions)
     unknown = [word.text for at, word in enumerate(words) if word.counts and at not in found]
-    notes = meant.notes + [f"Nothing matches {_listed(unknown)}."] * bool(unknown)
+    notes = [*meant.notes, *_unmatched(lexicon, unknown)]
     if not words:
         notes = ["There is no word to search for."]
     elif found and permitted is not None and not permitted[relevance.indices].any():
@@ -91,8 +92,11 @@ def match(state: State, search: str) -> Match:
     )
 
 
-def _listed(words: list[str]) -> str:
-    return " or ".join(f"“{word}”" for word in words)
+def _unmatched(lexicon: Lexicon, words: list[str]) -> Iterator[str]:
+    if words:
+        yield f"Nothing matches {' or '.join(f'“{word}”' for word in words)}."
+        if len(words) == 1 and (offered := suggestion(lexicon, words[0])):
+            yield f"Did you mean “{offered}”?"
 
 
 def _hits(lexicon: Lexicon, words: list[Word]) -> Iterator[_Hit]:

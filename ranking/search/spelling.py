@@ -13,7 +13,7 @@ from ranking.search.lexicon import Lexicon
 from ranking.search.parsing import is_filler
 from ranking.search.word_forms import numbers_of, same_stem
 
-SHORTEST = 4  # letters of a word that is completed, or corrected by any one edit
+SHORTEST = 4  # letters of a word that is looked for at the end of longer ones
 TWO_EDITS = 8  # letters of a word that may be two edits off
 # How likely each mistake is, beside a slip: two letters swapped, or one left out or doubled.
 OTHER_EDIT, FIRST_LETTER, SECOND_EDIT, UNFINISHED, NEVER_TOGETHER = 0.1, 0.3, 0.003, 0.3, 0.05
@@ -37,7 +37,7 @@ def reading_of(lexicon: Lexicon, word: str) -> Reading | None:
 
 def _readings(lexicon: Lexicon, word: str) -> Iterator[tuple[float, Reading]]:
     for chance, other in _corrections(lexicon, word):
-        if images := len(lexicon.images([other])):
+        if _is_safe(word, chance) and (images := len(lexicon.images([other]))):
             yield chance * images, Reading(tuple(words_of(lexicon.spelling(other))))
     if parts := parts_of(lexicon, word, shortest=2):
         content = [part for part in parts if not is_filler(part)]
@@ -54,7 +54,8 @@ def _readings(lexicon: Lexicon, word: str) -> Iterator[tuple[float, Reading]]:
         (UNFINISHED, [*longer, *compounds_of(lexicon, word)]),
     ):
         if images := len(lexicon.images(terms)):
-            yield chance * images, Reading(terms=tuple(terms))
+            most_used = sorted({*terms}, key=lambda term: (-lexicon.uses(term), term))
+            yield chance * images, Reading(terms=tuple(most_used))
 
 
 def _corrections(lexicon: Lexicon, word: str, least_uses: float = 0) -> list[tuple[float, str]]:
@@ -63,8 +64,20 @@ def _corrections(lexicon: Lexicon, word: str, least_uses: float = 0) -> list[tup
         return []
     close = lexicon.near(word, 1 + (len(word) >= TWO_EDITS and not least_uses), least_uses)
     found = [(_chance(word, other), other) for other in close]
-    found = [each for each in found if len(word) >= SHORTEST or each[0] > OTHER_EDIT]
     return sorted(found, key=lambda each: (-each[0] * lexicon.uses(each[1]), each[1]))[:COMPARED]
+
+
+def _is_safe(word: str, chance: float) -> bool:
+    """A short word with another letter in it is as likely a word that the collection lacks."""
+    if chance > OTHER_EDIT:
+        return True
+    return len(word) >= SHORTEST_TYPO + (chance < OTHER_EDIT)
+
+
+def suggestion(lexicon: Lexicon, word: str) -> str | None:
+    """What a word may be a typo of, where that is too unsure to be searched for."""
+    others = (other for _, other in _corrections(lexicon, word) if len(lexicon.images([other])))
+    return next(map(lexicon.spelling, others), None)
 
 
 def _chance(typed: str, meant: str) -> float:

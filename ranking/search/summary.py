@@ -53,15 +53,23 @@ def summarise(
     for label, members in [*chosen, (None, left)]:
         if own := tuple(shown[at] for at in np.flatnonzero(members)):
             place = own[0].place if len({result.place for result in own}) == 1 else None
-            if label is None:
-                title = OTHERS if groups else found.corrected or query.words
-            else:
-                is_named = place and not label.word and place.startswith(f"{label.text},")
-                title = str(place) if is_named else label.text
+            others = OTHERS if groups else found.corrected or query.words
+            title = _title(label, own) if label else others
             words = _shared_words(labels, label, members) if label else ()
             groups.append(SummaryGroup(title, own, words, place, int(repeats[members].sum())))
             left &= ~members
     return tuple(groups)
+
+
+def _title(label: Label, results: Sequence[Result]) -> str:
+    """A sight is named with its town if all the results are there, and "near" if some only are."""
+    places = {result.place or "" for result in results}
+    if label.word is None:
+        if len(places) == 1 and min(places).removeprefix("near ").startswith(f"{label.text},"):
+            return min(places)
+        if any(place.startswith(f"near {label.text}") for place in places):
+            return f"near {label.text}"
+    return label.text
 
 
 def _fold(items: ItemFeatures, images: Ints) -> dict[int, int]:
@@ -80,7 +88,7 @@ def _cover(labels: list[Label], count: int, least: float) -> list[tuple[Label, M
     having = np.array([label.having for label in usable], bool).reshape(len(usable), count)
     # What most results have may be another word for the search. It goes last, and heads a group
     # only if the other groups are all but free of it.
-    is_common = having.mean(axis=1) > COMMON
+    is_common = (having.mean(axis=1) > COMMON) | np.array([each.is_broad for each in usable], bool)
     quality = np.array([label.quality for label in usable]) * np.where(is_common, FAINT, 1)
     own = np.where(is_common, NEARLY_ALL, OWN)
     groups, left = list[tuple[Label, Mask]](), np.ones(count, bool)

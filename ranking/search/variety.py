@@ -1,13 +1,14 @@
 """Makes the top of a search show different things, each by a photo that is typical of it."""
 
 from collections import Counter
+from math import fsum
 
 import numpy as np
 
 from graph.model import Kind
 from ranking.data.arrays import Floats, Ints
 from ranking.data.state import State
-from ranking.data.text_index import words_of
+from ranking.data.text_index import words_of_each
 from ranking.data.vectors import SparseVector
 from ranking.search.parsing import is_filler
 
@@ -35,9 +36,8 @@ def varied(
         at = int(np.argmax(logs + lead))
         lead[at], left[at], image = -np.inf, 0, int(images[at])
         tags = items.tags.dot_rows(images, items.tags.row(image).scaled(telling).shares())
-        losses = SAME_TAGS * tags + SAME_LOOKS * items.looks.dot_rows(
-            images, SparseVector.of([image])
-        )
+        looks = items.looks.dot_rows(images, SparseVector.of([image]))
+        losses = SAME_TAGS * tags + SAME_LOOKS * looks
         if places[at] >= 0:
             losses[places == places[at]] += SAME_PLACE
         if owners[at] >= 0:
@@ -64,20 +64,22 @@ def typicality(state: State, images: Ints) -> tuple[Floats, Floats]:
     """
     tags, owners = state.vertices(Kind.TAG), state.items.owner_of[images].tolist()
     titles, texts = [], []
-    for image, title in zip(images.tolist(), _titles(state, images), strict=True):
+    for image, title in zip(images.tolist(), _title_words(state, images), strict=True):
         own = state.items.tags.row(image).indices
-        titles.append({w for w in words_of(title or "") if w.isalpha() and not is_filler(w)})
+        titles.append({w for w in title if w.isalpha() and not is_filler(w)})
         texts.append({*titles[-1], *tags.ids(own[tags.descriptive[own]].tolist())})
     used = {(word, owner) for owner, text in zip(owners, texts, strict=True) for word in text}
     people = len(set(owners))
     support = {w: ((n - 1) / people) ** 0.5 for w, n in Counter(word for word, _ in used).items()}
     return (
-        np.array([sum(support[word] for word in title) / (len(title) + 1) for title in titles]),
-        np.array([sum(support[word] for word in text) / (len(text) + 1) ** 0.5 for text in texts]),
+        np.array([fsum(support[w] for w in title) / (len(title) + 1) for title in titles]),
+        np.array([fsum(support[w] for w in text) / (len(text) + 1) ** 0.5 for text in texts]),
     )
 
 
-def _titles(state: State, images: Ints) -> list[str | None]:
+def _title_words(state: State, images: Ints) -> list[list[str]]:
     changed, stored = state.vertices(Kind.IMAGE).changed, state.graph.table(Kind.IMAGE)["title"]
     known = iter(stored.gather([image for image in images.tolist() if image not in changed]))
-    return [changed[i]["title"] if i in changed else next(known) for i in images.tolist()]
+    return words_of_each(
+        changed[i]["title"] if i in changed else next(known) for i in images.tolist()
+    )

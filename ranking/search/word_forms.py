@@ -60,7 +60,9 @@ def same_stem(lexicon: Lexicon, word: str) -> list[str]:
         return []
     found: set[str] = set()
     script = unicodedata.name(word[0], "?").split()[0]
-    more = "" if lexicon.uses(word) else _MORE_LANGUAGES.get(script, "")
+    more = (
+        "" if lexicon.uses(word) or len(word) <= SHORTEST + 1 else _MORE_LANGUAGES.get(script, "")
+    )
     for language in (_LANGUAGES.get(script, "") + more).split():
         stemmer = Stemmer(language, 0)  # threads may not share one
         if len(stem := stemmer.stemWord(word)) < max(SHORTEST, len(word) - LONGEST_ENDING):

@@ -88,7 +88,6 @@ def context():
         ("❤", {"dawn"}),
         ("markt", {"market"}),
         ("weihnacht", {"market"}),
-        ("kolm", {"cologne"}),
         ("swans", {"market"}),
         ("fog", {"titled"}),
         ("goldengate", {"joined", "spaced", "titled", "longer"}),
@@ -114,7 +113,8 @@ def test_images_with_all_the_words_come_first(context, method):
 @pytest.mark.parametrize(
     ("words", "note"),
     [
-        ("cab", "Nothing matches “cab”."),
+        ("kolm", "Nothing matches “kolm”. Did you mean “köln”?"),
+        ("liver", "Nothing matches “liver”. Did you mean “river”?"),
         ("-cat", "There is no word to search for."),
         ("xylophone", "Nothing matches “xylophone”."),
         ("hideaway", "Nothing matches “hideaway”."),

@@ -88,7 +88,7 @@ def search(context, words):
         ("hike", "hiking"),
         ("Häuser", "haus"),
         ("chevaux", "cheval"),
-        ("горы", "gora"),
+        ("горами", "gora"),
         ("flower", "flower"),
         ("dessert", "dessert"),
         ("casca", "cascades"),
@@ -117,6 +117,7 @@ def test_what_is_found_and_in_which_order(context, words, tiers):
     [
         ("mosoe", "moose", {"moose", "both"}),
         ("mooose in the snwo -cake", "moose in the snow -cake", {"both"}),
+        ("grizzl", "grizzly", {"grizzly"}),
         ("snowmoose", "snow moose", {"both"}),
         ("classic rack", "classic rock", {"rock"}),
         ("glaicer", "glacier", {"glacier", "typo"}),

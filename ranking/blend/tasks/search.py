@@ -17,7 +17,8 @@ from ranking.search.tensor_model import RMTF
 from ranking.splits import PROTOCOLS
 
 SCORED = 8_000  # matches: so few are scored sooner than they are found in an inverted index
-SHORTLIST, NEAR = 800, 100
+SHORTLIST = 800  # matches whose latent factors are read to find candidates
+NEAR = 100  # images whose latent factors stand for more
 _ALIKE = "like the photos that you gave this word"
 
 
