@@ -3,6 +3,7 @@
 import numpy as np
 from propcache.api import cached_property
 
+from graph.model import Kind
 from ranking.blend.user_profile import PHOTOS
 from ranking.data.arrays import Floats, Ints, lookup
 from ranking.data.history import History
@@ -12,6 +13,7 @@ from ranking.data.weighting import inverse
 from ranking.search.retrieval import Retrieval
 from ranking.search.variety import typicality
 
+POSTS = 500  # of a user's on the matches, which show their use of a word as well as more would
 OWN_WORDS = 10  # tags that count as related because the user's images with the word have them
 
 
@@ -51,26 +53,30 @@ class SearchProfile:
         return SparseVector.of(self.match.tags)
 
     @cached_property
-    def _own_posts(self) -> Ints:
-        """The user's posts that have the search's tags."""
-        if not len(self._history.tagged):
-            return EMPTY.indices
-        posts = self._state.base.tags.posts
-        numbers = posts.tags.T.sum_rows(self.named_tags).indices
-        return numbers[np.isin(posts.users[numbers], self._history.users)]
+    def _own_taggings(self) -> tuple[Ints, Ints]:
+        """The image and the tag of each of the user's taggings on the images with the words."""
+        graph, tagged = self._state.graph, self._history.tagged
+        if not len(tagged):
+            return EMPTY.indices, EMPTY.indices
+        matches = self.match.relevance
+        own = matches.where(tagged.at(matches.indices) > 0).sample(POSTS).indices
+        cells = graph.taggings_by_image[own[own < graph.count(Kind.IMAGE)]].indices
+        users, images, tags = (column[cells] for column in graph.taggings)
+        is_own = np.isin(users, self._history.users)
+        return images[is_own], tags[is_own]
 
     @cached_property
     def tagged_so(self) -> SparseVector:
         """The images that the user gave the search's tags."""
-        if not len(self._own_posts):
-            return EMPTY
-        return SparseVector.of(np.unique(self._state.base.tags.posts.images[self._own_posts]))
+        images, tags = self._own_taggings
+        return SparseVector.of(np.unique(images[np.isin(tags, self.match.tags)]))
 
     @property
     def companions(self) -> SparseVector:
         """The tags that the user gave together with the search's."""
-        tags = self._state.base.tags.posts.tags.sum_rows(SparseVector.of(self._own_posts))
-        return tags.without(self.match.tags).unit()
+        images, tags = self._own_taggings
+        counts = np.unique(tags[np.isin(images, self.tagged_so.indices)], return_counts=True)
+        return SparseVector.of(*counts).without(self.match.tags).unit()
 
     @cached_property
     def cared_for(self) -> SparseVector:
