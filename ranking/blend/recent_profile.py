@@ -16,7 +16,7 @@ from ranking.data.vectors import SparseVector
 
 # Of each of the latest images, the latest first, so many of other people's events are looked at.
 ANCHORS = np.array([192, 96, 64, 48, *[32] * 4, *[16] * 8])
-LATEST = 24  # images; earlier ones would weigh next to nothing
+LATEST = len(ANCHORS)  # images; earlier ones would weigh next to nothing
 LAST, RECENT, LONG = 4.0, 0.8, 0.2  # how fast an image's weight falls with its distance
 
 Verb = Literal["favoured", "viewed", "opened"]

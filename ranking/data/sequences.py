@@ -19,6 +19,7 @@ WINDOW = 6  # events on either side of one
 SHORTEST = 0.2  # the distance between two events without a pause. The longest pause adds 1.
 APART = 100.0  # the distance between two users
 QUANTILES = 64
+ERROR = 1e-9  # days
 _SPAN = 2**32  # more than any tick
 
 
@@ -76,7 +77,9 @@ class Sequences:
 
     def steps(self, pauses: Floats) -> Floats:
         """The distance between two events, from the days between them."""
-        return SHORTEST + self._quantiles.searchsorted(pauses) / QUANTILES
+        # Equal pauses differ by rounding. They all get the rank in the middle of theirs.
+        lower, upper = (self._quantiles.searchsorted(pauses + error) for error in (-ERROR, ERROR))
+        return SHORTEST + (lower + upper) / (2 * QUANTILES)
 
     @cached_property
     def _windows(self) -> list[NDArray[Any]]:

@@ -74,8 +74,8 @@ _circle = partial(
 )
 _popularity = partial(Feature, "popularity")
 
-WHOLE_HISTORY = (
-    _fits(lambda q: q.user.als(FINE, Kind.IMAGE), candidates=150),
+BY_ALS = _fits(lambda q: q.user.als(FINE, Kind.IMAGE), candidates=150)
+BY_NEIGHBOURS = (
     _taste(lambda q: _of_fans(q, q.user.by_favorites)),
     _taste(lambda q: _of_fans(q, q.user.by_favorites**2), candidates=40, prior=1),
 )
@@ -188,7 +188,7 @@ def _applies(q: QueryContext) -> bool:
 
 FAVORITES = FeatureSet(
     "favorites",
-    (*WHOLE_HISTORY, *_LATENT, *EXPLICIT),
+    (BY_ALS, *BY_NEIGHBOURS, *_LATENT, *EXPLICIT),
     _applies,
     _split,
     history=lambda q: len(q.history.favorites),

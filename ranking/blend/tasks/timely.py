@@ -100,13 +100,12 @@ def _of_latest(goes_with: str, also_viewed: str) -> tuple[Feature, ...]:
         after(_liked(by.following(lambda r: r.near * r.led_by(LONG) * r.of_late)), candidates=25),
         latest(_liked(by.lately(MIDDLE)), candidates=40),
         latest(_liked(by.lately(SLOW))),
-        latest(_liked(by.summed_factors), candidates=100),
+        latest(_liked(by.summed_factors), candidates=80),
         latest(_liked(by.nearest_factors)),
         *(latest(_liked(by.factored(fading))) for fading in (LAST, RECENT, LONG)),
         *(latest(_liked(by.embedded(fading))) for fading in (LAST, RECENT, LONG)),
-        viewed(_viewed(_NEXT), candidates=25, prior=1),
-        viewed(_viewed(_NEARBY), candidates=50, prior=2),
-        viewed(_viewed(by.factored(RECENT))),
+        viewed(_viewed(_NEXT), prior=1),
+        viewed(_viewed(_NEARBY), candidates=40, prior=2),
         trending(_trend(FAST), candidates=40),
         trending(_trend(MIDDLE), prior=0.3),
         trending(_trend(SLOW)),
@@ -141,13 +140,13 @@ _FOR_USERS = (
     *_of_latest("goes with your latest favorites", "goes with photos that you viewed"),
     _then(_liked(by.popular_then(-0.04, 0.06))),
     _then(_liked(by.popular_then(0, 1.5))),
-    _tags(_liked(_TAGS), candidates=30, prior=0.3),
+    _tags(_liked(_TAGS), prior=0.3),
     _tags(_new_with_tags, candidates=30),
     _photographer(_liked(_OWNERS), prior=0.3),
-    _photographer(_new_by_photographers, candidates=30),
+    _photographer(_new_by_photographers, candidates=20),
     Feature("places", _liked(by.alike(lambda items: items.places)), "taken where a favorite was"),
     Feature(
-        "views", _viewed(_TAGS), "tagged like photos that you viewed", candidates=30, prior=0.3
+        "views", _viewed(_TAGS), "tagged like photos that you viewed", candidates=20, prior=0.3
     ),
     Feature("views", _viewed(_OWNERS), "by a photographer whose work you viewed"),
     Feature(
@@ -158,8 +157,9 @@ _FOR_USERS = (
         Kind.USER,
         candidates=30,
     ),
-    *(replace(each, term=_if_more_is_known(each.term)) for each in favorites.WHOLE_HISTORY),
-    *favorites.EXPLICIT,
+    replace(favorites.BY_ALS, term=_if_more_is_known(favorites.BY_ALS.term), candidates=0),
+    *(replace(each, term=_if_more_is_known(each.term)) for each in favorites.BY_NEIGHBOURS),
+    *(replace(each, candidates=each.candidates // 2) for each in favorites.EXPLICIT),
 )
 
 
