@@ -103,9 +103,11 @@ def usual_spelling(lexicon: Lexicon, word: str) -> tuple[str, bool] | None:
             continue
         owners = lexicon.state.items.owner_of[lexicon.images([word]).indices]
         typists = max(TYPISTS, lexicon.uses(other) / TYPO_RATIO**2)
-        if len(np.unique(owners)) <= typists and not lexicon.differ_in_company(word, other):
-            # Short words are often anagrams, as `trail` and `trial` are.
-            return other, chance == 1 and len(word) > SHORTEST_TYPO
+        is_likely = len(np.unique(owners)) <= typists and not lexicon.differ_in_company(word, other)
+        # Swapping two letters makes another word of few but short ones, such as `trail`.
+        is_swap = len(word) > SHORTEST_TYPO and sorted(word) == sorted(other)
+        if is_likely or is_swap:
+            return other, is_likely and is_swap
     return None
 
 
