@@ -7,10 +7,11 @@ through the same selection step. Tags and search ask a sample of 2,000 queries a
 
 Each peer is tuned on a validation split, hidden again from the training part of split 0, by
 stepping through its grid until no step helps. Popularity breaks its ties and fills up its short
-lists. The peers for favorites read favorites alone; the others read what Hyperlens does. It runs
-with its defaults and reads the whole training part. Its features were chosen on validation splits
-of these same collections. The best peer is the best on the test splits. An interval is the
-middle 95% of the ratio over 1,000 resamples of each split's queries, the same for both methods.
+lists. The peers for favorites read favorites alone, and the notes below say what the others read.
+Hyperlens runs with its defaults and reads the whole training part. Its features were chosen on
+validation splits of these same collections. The best peer is the best on the test splits. An
+interval is the middle 95% of the ratio over 1,000 resamples of each split's queries, the same for
+both methods.
 
 - "Users with at most 3" are those queries of a task whose user has so few favorites in training.
   Nearly everyone on Last.fm has 50, so a second task, for which the peers are tuned anew, cuts a
@@ -23,11 +24,16 @@ middle 95% of the ratio over 1,000 resamples of each split's queries, the same f
   Uploads are hidden by whole days, since one photo of a day gives the others away.
 - A tag is specific if at most 5% of the photos have it. "Subjects" hides nothing. It asks for the
   top 10 of every user who has such a tag on a photo, and counts the results that share one.
-- For friends, most peers read favorites too. For tags, one reads who favoured each image.
+- For friends, most peers read favorites too. For tags, they read the taggings, and one also who
+  favoured each image.
 - Machine tags, codes, numbers and stop words are neither suggested nor asked for. A tag that one
   person alone uses may be suggested to that person only. This holds for the peers too.
-- A search on Last.fm looks for the images that the user gave the word, with those posts hidden.
-  The user's favorites stay, as evidence and as candidates. The peers there are not personal.
+- A search on Last.fm looks for the images that the user gave the word, with those posts and their
+  favorites hidden. What the user is known to have tagged or favoured is evidence, and no candidate.
+  The personal peers multiply the tag's counts by ALS or user neighbours over favorites and posts,
+  by the likeness to the user's tags and to the images that they gave the word, or by two of these.
+- A search on Dresden looks for the user's hidden photos that have a tag. The personal peer reads
+  the tags, dates and positions of the user's other photos.
 - The first paper's data is not public. Its protocol runs on a part of Dresden of like shape:
   each owner's 12 most viewed tagged photos, for owners with three or more. Dresden has no friends
   or groups, so IRH1 is IRH there.

@@ -155,10 +155,3 @@ class TagStatistics:
             by(Kind.IMAGE, images),
             SparseMatrix(given),
         )
-
-    @cached_property
-    def by_tagger(self) -> SparseMatrix:
-        """A row for each user, whose columns are their positions in the graph's `taggings`."""
-        users = self.graph.taggings.user
-        cells = np.flatnonzero(users >= 0)
-        return SparseMatrix(sparse(users[cells], cells, (self.graph.count(Kind.USER), len(users))))
