@@ -23,9 +23,15 @@ OCCASION = 3, 5_000  # days and metres, within which two photos may show the sam
 SPECIFIC = 0.02  # of the photos: a tag that is on fewer names a subject no better
 
 
+def _counts(q: QueryContext, feature: SparseMatrix) -> SparseVector:
+    """A feature's sum over the user's photos. The same camera or year is no shared interest."""
+    counts = q.user.upload_counts(feature)
+    return worded(q, counts) if feature is q.items.tags else counts
+
+
 def _distinctive(q: QueryContext, feature: SparseMatrix) -> SparseVector:
     """The values of a feature among the user's photos, by how few other users have them."""
-    counts = q.user.upload_counts(feature)
+    counts = _counts(q, feature)
     owners = lookup(q.items.owner_counts(feature), counts.indices)
     return SparseVector(counts.indices, np.sqrt(counts.values) / np.maximum(owners, 1))
 
@@ -36,18 +42,19 @@ def _shared(q: QueryContext, feature: SparseMatrix) -> Term:
 
 def _usual(q: QueryContext, feature: SparseMatrix) -> SparseVector:
     """The share of the user's photos that have each value."""
-    return q.user.upload_counts(feature) * (1 / max(len(q.history.uploads), 1))
+    return _counts(q, feature) * (1 / max(len(q.history.uploads), 1))
 
 
 def _surprising_tags(q: QueryContext) -> Term:
     """The log of how much more the user gives each tag than others do."""
-    counts, owners = q.user.upload_counts(q.items.tags), q.items.owner_counts(q.items.tags)
+    counts, owners = _counts(q, q.items.tags), q.items.owner_counts(q.items.tags)
     lifts = counts.values * float(owners.sum()) / (10 * lookup(owners, counts.indices).clip(1))
     return Dot(SparseVector(counts.indices, np.log1p(lifts)), q.items.tags)
 
 
 def _tag_profile(q: QueryContext) -> Term:
-    return Dot(q.user.upload_counts(q.items.distinctive_tags).unit(), q.items.distinctive_tags)
+    tags = q.items.distinctive_tags
+    return Dot(worded(q, q.user.upload_counts(tags)).unit(), tags)
 
 
 def _implied(q: QueryContext) -> SparseVector:
@@ -143,7 +150,7 @@ FEATURES = (
     _also(lambda q: Dot(_distinctive(q, q.items.tags), q.items.tag_shares), candidates=40),
     _also(_surprising_tags),
     _also(lambda q: Dot(_usual(q, q.items.tags) ** 2, q.items.tags)),
-    _also(lambda q: Dot(q.user.upload_counts(q.items.tags).binary(), q.items.tag_shares)),
+    _also(lambda q: Dot(_counts(q, q.items.tags).binary(), q.items.tag_shares)),
     _also(lambda q: _shared(q, q.items.tag_set), prior=0.3),
     Feature(
         "tagging habit",
