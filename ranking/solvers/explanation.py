@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graph.model import Kind, Relation
+from graph.model import Kind
 from graph.text import at_place
 from ranking.data.arrays import Floats, Ints, row
 from ranking.lists.filters import nameable
@@ -17,24 +17,12 @@ from ranking.lists.scores import Explanation, Request
 from ranking.solvers import plain
 from ranking.solvers.batch_solver import Column, Problem
 from ranking.solvers.prepared import HyperedgesSpec
+from ranking.solvers.wording import NAMED_BY, OTHERWISE, phrase
 
 SAID = 3  # shares in a sentence
-WORTH_SAYING = 0.05
+WORTH_SAYING = 0.1  # of the score
 QUERY = "query"
 NEW = "newly linked to related photos and people"
-
-# The words for each share, and the kind of member that is named with it.
-_THROUGH: dict[str, tuple[str, Kind | None]] = {
-    QUERY: ("its own link to the query", None),
-    Relation.FRIENDSHIP: ("friends", Kind.USER),
-    Relation.MEMBERSHIP: ("groups", Kind.GROUP),
-    Relation.OWNERSHIP: ("ownership", Kind.USER),
-    Relation.LOCATION: ("places", Kind.PLACE),
-    Relation.TAGGING: ("taggings", Kind.TAG),
-    Relation.SIMILARITY: ("photos that look alike", None),
-    Relation.FAVORITE: ("favorites", Kind.USER),
-    Relation.FOLLOW: ("follows", Kind.USER),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +65,7 @@ class Explainer:
         for relation in np.unique(relations).tolist():
             some = relations == relation
             amounts[relation] = flows[some].sum()
-            if kind := _THROUGH.get(relation, ("", None))[1]:
+            if kind := NAMED_BY.get(relation):
                 credit = (flows[some] @ members[some].sign())[self.problem.graph.span(kind)]
                 stops = np.flatnonzero(credit > 0)
                 stops = stops[np.argsort(-credit[stops], kind="stable")]
@@ -98,16 +86,16 @@ class Explainer:
         total = sum(amounts.values())
         order = sorted(amounts, key=lambda name: -amounts[name])
         shares = {name: float(amounts[name] / total) for name in order if amounts[name] > 0}
-        phrases, ids = [], {}
+        phrases, ids, target = [], {}, self.problem.target
         for name in (name for name in order[:SAID] if shares.get(name, 0) >= WORTH_SAYING):
-            phrase = f"{shares[name]:.0%} through {_THROUGH.get(name, (name,))[0]}"
+            names: dict[int, str] = {}
             if name in through and len(through[name][1]):
                 (kind, stops), state = through[name], self.request.state
                 names = labels(state, kind, stops)
                 ids[name] = state.vertices(kind).ids(names or stops[:NAMED].tolist())
-                phrase += f" ({', '.join(names.values())})" if names else ""
-            phrases.append(phrase)
-        return Explanation("; ".join(phrases) or "distantly linked", shares, {"through": ids})
+            phrases.append(phrase(target, name, ", ".join(names.values())))
+        text = "; ".join(filter(None, phrases)) or OTHERWISE[target]
+        return Explanation(text, shares, {"through": ids})
 
     def _reason(self, image: int, column: Column) -> str:
         graph, matrix = self.problem.graph, self.problem.laplacian.matrix

@@ -5,13 +5,10 @@ import re
 import polars as pl
 import pytest
 
-from graph.model import Kind
-from ranking.blend.plain_words import in_plain_words
 from ranking.data.query import Task
 from ranking.engine import Ranker
 from ranking.lists.naming import for_place
 from ranking.lists.questions import Question, resolve
-from ranking.lists.scores import Explanation
 from ranking.lists.selection import Selection
 from ranking.methods import UNTRAINED_BLEND, method_named
 from tests.ranking.noise import hypergraph
@@ -64,10 +61,3 @@ def test_a_place_that_is_named_by_another_takes_no_preposition():
     assert for_place("taken at {names}", "Zwinger, Dresden") == "taken at {names}"
     assert for_place("taken at {names}", "2 km N of Arezzo") == "taken {names}"
     assert for_place("also went to {names}", "near Oia") == "also went to a spot {names}"
-
-
-def test_what_irh_found_can_be_said_without_its_terms(trained):
-    through = {"tagging": ["sunset", "island"], "ownership": [HASH]}
-    why = Explanation("", {"tagging": 0.6, "ownership": 0.4}, {"through": through})
-    assert in_plain_words(trained.state, Kind.IMAGE, why).text == "tagged sunset, island"
-    assert in_plain_words(trained.state, Kind.GROUP, why).text.startswith("its members")

@@ -238,9 +238,9 @@ def test_words_name_what_the_score_came_through(method):
     edges += [("favorite", (image, 9), 1.0) for image in (0, 7)]
     (found,) = solved(dense.hypergraph([8, 2, 0, 1, 1], edges), method, [FIRST_USER], theta=0.001)
     assert [why.text for why in found.explain(np.array([1, 2, 7]))] == [
-        "100% through taggings (tag000011)",
-        "100% through places (geocluster000010)",
-        "100% through favorites (user000009)",
+        "tagged tag000011",
+        "taken at geocluster000010",
+        "favoured by user000009",
     ]
     assert found.reasons(np.array([1, 2, 7])) == [
         "tagged tag000011",
