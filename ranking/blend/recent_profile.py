@@ -1,4 +1,4 @@
-"""What follows from the order of a query's latest images: what others did next, and at the time."""
+"""What follows from the order of a query's latest images: what others went on to, and who did."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -100,12 +100,12 @@ class RecentProfile:
 
     @cached_property
     def _anchors(self) -> tuple[Ints, Ints, Floats]:
-        """Others' events with the images, the position of each one's image, and a weight for each
-        image, which makes up for the events that were left out.
+        """Others' events with the images, the position of each one's image, and image weights.
+
+        An image's weight makes up for those of its events that were left out.
         """
-        images = self.images[: len(ANCHORS)]
-        most = ANCHORS[: len(images)]
-        events, sources, totals = self.sequences.of_images(images, self.tick, most)
+        most = ANCHORS[: len(self)]
+        events, sources, totals = self.sequences.of_images(self.images, self.tick, most)
         weights = (np.maximum(totals / most, 1) / np.sqrt(totals + 2)).astype(np.float32)
         is_other = (self.sequences.users.take(events) != self.history.users[:, None]).all(axis=0)
         return events[is_other], sources[is_other], weights
@@ -121,7 +121,7 @@ class RecentProfile:
 
     def led_by(self, fading: float) -> Floats:
         """For each event in `around`, the weight of the image that led to it."""
-        return (self.weights(fading)[: len(ANCHORS)] * self._anchors[2]).take(self.sources)
+        return (self.weights(fading) * self._anchors[2]).take(self.sources)
 
     @cached_property
     def near(self) -> Floats:

@@ -11,6 +11,7 @@ from ranking.blend.terms import Term
 from ranking.data.arrays import Floats, Ints, Mask
 from ranking.data.event_log import MIDDLE
 from ranking.data.momentum import Momentum
+from ranking.data.timelines import CLOCK_ERROR
 from ranking.data.vectors import SparseVector
 from ranking.lists.filters import nameable
 from ranking.lists.naming import label
@@ -41,7 +42,9 @@ class Following(Term):
         recent = self.recent
         given = np.bincount(recent.sources, self.weights * (recent.around.images == target))
         slot, state = int(given.argmax()), recent.history.state
-        did = f"you {'just ' * bool(recent.days[slot] >= self.now - JUST)}{recent.verb}"
+        day = float(recent.days[slot])
+        is_just = day == math.inf or -CLOCK_ERROR <= self.now - day <= JUST
+        did = f"you {'just ' * is_just}{recent.verb}"
         source = recent.images[[slot]]
         # No reason says who viewed what.
         source = source[nameable(Kind.IMAGE, source, recent.history) & (recent.verb != "viewed")]
@@ -78,7 +81,8 @@ class Trending(Term):
         return max(float(self.score(log.by_trend[[int(TRENDING * len(log.by_trend))]])[0]), 1)
 
     def words(self, target: int) -> tuple[str, list[str]]:
-        weeks = (self.now - np.minimum(self.momentum.liked_on(target), self.now)) / WEEK
+        weeks = (self.now - self.momentum.liked_on(target)) / WEEK
+        weeks = weeks[np.isinf(weeks) | (weeks >= -CLOCK_ERROR / WEEK)]
         this, last = np.count_nonzero(weeks < 1), np.count_nonzero((weeks >= 1) & (weeks < 2))
         if this < SEVERAL:
             return "", []

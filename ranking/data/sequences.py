@@ -87,7 +87,9 @@ class Sequences:
         steps = np.where(np.isnan(self._gaps), APART, self.steps(self._gaps))
         places = np.append(0, steps.cumsum())
         columns = (places, self.images, self.ticks.astype(np.float32))
-        padded = (np.pad(column, WINDOW, constant_values=-APART) for column in columns)
+        padded = (
+            np.pad(column, (WINDOW, WINDOW + 1), constant_values=-APART) for column in columns
+        )
         return [sliding_window_view(column, 2 * WINDOW + 1) for column in padded]
 
     @cached_property

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.harness import DATA
 from graph.delta import Delta
 from graph.model import Kind, Relation
+from ranking.blend.sequence_embedding import SEQUENCES
 from ranking.data.base import Base
 from ranking.evaluation.metrics import hits_of
 from ranking.lists.questions import Question
@@ -81,8 +82,9 @@ def test_the_last_favorite_counts_at_once_and_most(site, user):
     assert not any("just" in reason or "week" in reason for reason in ranked.reasons())
 
 
-def test_a_favorite_of_yesterday_was_not_just_given(site):
-    _, ranked = for_user(add(site, Relation.FAVORITE, "ana", "e10", days=1), "ana")
+@pytest.mark.parametrize("days", [1, -900])
+def test_a_favorite_of_another_day_was_not_just_given(site, days):
+    _, ranked = for_user(add(site, Relation.FAVORITE, "ana", "e10", days=days), "ana")
     assert "because you favoured “Page e10”" in ranked.explain()[0].text
 
 
@@ -161,6 +163,12 @@ def test_without_an_order_in_time_nothing_is_trained_for_it(trained, days):
 
     assert titles(trained.graph) == {"reranker-favorites in time"}
     assert titles(graph_of(log((u, i, days) for u, i, _ in visits()))) == {"reranker-favorites"}
+
+
+def test_a_collection_that_has_lost_its_times_can_renew_its_stale_models(trained):
+    undated = graph_of(log((u, i, None) for u, i, _ in visits()))
+    assert Trained(undated, like=trained).model(SEQUENCES).has(np.arange(9)).all()
+    assert not Trained(undated).model(SEQUENCES).has(np.arange(9)).any()
 
 
 @given(st.lists(st.tuples(st.integers(0, 99), st.booleans()), max_size=8))
