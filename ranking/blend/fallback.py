@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from ranking.blend.candidates import fills_a_list
-from ranking.blend.plain_words import in_plain_words
 from ranking.data.arrays import Ints
 from ranking.lists.scores import Explanation, Request, Scores
 from ranking.solvers.methods import irh
@@ -46,8 +44,7 @@ def _followed_by(request: Request, first: Scores, second: Scores) -> Scores:
         is_own = np.isin(chosen, own)
         ours = iter(first.explain(chosen[is_own]) if is_own.any() else ())
         theirs = iter(() if is_own.all() else second.explain(chosen[~is_own]))
-        plainly = partial(in_plain_words, request.state, request.task.target)
-        return [next(ours) if mine else plainly(next(theirs)) for mine in is_own]
+        return [next(ours if mine else theirs) for mine in is_own]
 
     def reasons(chosen: Ints) -> list[str]:
         is_own = np.isin(chosen, own)
