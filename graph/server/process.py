@@ -54,6 +54,11 @@ class Server:
                 if time.monotonic() >= deadline:
                     self.process.kill()
                 time.sleep(POLL)
+            # It has lost its command line by now, but holds its ports until its last thread ends.
+            while self.process.is_running() and (
+                self.process.status() != psutil.STATUS_ZOMBIE or self.process.num_threads() > 1
+            ):
+                time.sleep(POLL)
 
 
 def detached() -> dict[str, Any]:
