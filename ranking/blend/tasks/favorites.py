@@ -85,15 +85,14 @@ _LATENT = (
     _fits(lambda q: q.user.spectral_cosine(q.interactions.fans)),
     _taste(lambda q: q.user.ease(q.interactions.fans)),
     _taste(lambda q: q.user.ease(_rare_fans(q))),
-    Feature(
-        "taste",
-        lambda q: q.user.ease(q.interactions.taggers),
-        "tagged by people with a taste like yours",
-    ),
-    Feature("photographer", _ease_of_owners, "by someone with a taste like yours"),
 )
-# People, content and popularity
-EXPLICIT = (
+_BY_TAGGERS = Feature(
+    "taste",
+    lambda q: q.user.ease(q.interactions.taggers),
+    "tagged by people with a taste like yours",
+)
+_BY_OWNER = Feature("photographer", _ease_of_owners, "by someone with a taste like yours")
+_PEOPLE = (
     Feature(
         "friends",
         lambda q: _of_fans(q, q.history.friends),
@@ -132,6 +131,8 @@ EXPLICIT = (
         candidates=40,
         prior=1,
     ),
+)
+_CONTENT = (
     Feature(
         "tags",
         lambda q: _like(q.history.favorites, q.items.tfidf),
@@ -179,6 +180,7 @@ EXPLICIT = (
     _popularity(lambda q: Static(q.statistics.views), "often viewed"),
     Feature("recency", lambda q: Static(q.statistics.recency), "taken lately", silent=True),
 )
+EXPLICIT = (*_PEOPLE, *_CONTENT)  # these need no model
 
 
 def _applies(q: QueryContext) -> bool:
@@ -188,7 +190,7 @@ def _applies(q: QueryContext) -> bool:
 
 FAVORITES = FeatureSet(
     "favorites",
-    (BY_ALS, *BY_NEIGHBOURS, *_LATENT, *EXPLICIT),
+    (BY_ALS, *_LATENT, *BY_NEIGHBOURS, _BY_TAGGERS, *_PEOPLE, _BY_OWNER, *_CONTENT),
     _applies,
     _split,
     history=lambda q: len(q.history.favorites),
