@@ -1,4 +1,4 @@
-"""One real Neo4j for the whole suite, and an environment that nothing leaks into."""
+"""One real Neo4j for each worker of the suite, and an environment that nothing leaks into."""
 
 import os
 import shutil
@@ -59,6 +59,8 @@ def running_home(tmp_path_factory):
     """The home of the suite's server, as the last test left it."""
     home = Home.at(tmp_path_factory.mktemp("home"))
     (home.server / "web").mkdir(parents=True, exist_ok=True)  # later releases need it
+    # Any free ports. The usual ones could go to another worker's server during a restart.
+    (home.server / "pid").write_text("0 0 0")
     try:
         server.start(home, release())
         yield home
