@@ -13,7 +13,7 @@ from hyperlens.api.live.following import Follower
 from hyperlens.api.live.models import LiveModels, LiveReader
 from hyperlens.api.live.schedule import Schedule
 from hyperlens.api.live.states import States
-from hyperlens.api.live.warming import QueryKind, after_sample_writes, warm, warm_feeds
+from hyperlens.api.live.warming import QueryKind, after_sample_writes, warm, warm_indexes
 from hyperlens.api.workspace import Workspace
 from loaders.visibility import public
 from ranking.data.hypergraph import Hypergraph
@@ -109,7 +109,7 @@ class Compactor:
     def _warmed_models(self, state: State) -> Models:
         models = Models({**state.models.loaded, **self._models.read(state.base).loaded})
         reader = LiveReader(replace(state, models=models), (), self._models.made)
-        warm_feeds(state)
+        warm_indexes(state)
         asked = self.kinds.copy()
         recent = [kind for kind, at in asked.items() if at > time.monotonic() - _IN_USE]
         for kind in {_USUAL, *sorted(recent, key=asked.__getitem__)[-_KINDS_WARMED:]}:

@@ -11,6 +11,7 @@ import numpy as np
 from graph.delta import Delta, Key, Link
 from graph.errors import InputError
 from graph.model import Kind, Relation
+from graph.towns import towns
 from hyperlens.api.live.models import LiveReader
 from hyperlens.api.options import ListSettings
 from hyperlens.api.workspace import ModelNotReady
@@ -41,7 +42,9 @@ def warm(reader: LiveReader, kind: QueryKind) -> None:
                 reader.run(partial(_answer, replace(settings, method=UNTRAINED_BLEND), question))
 
 
-def warm_feeds(state: State) -> None:
+def warm_indexes(state: State) -> None:
+    if state.graph.count(Kind.PLACE):
+        towns()
     index = state.base.feed_index
     _ = index.dates.by_uploaded, index.dates.by_taken, index.licenses, index.favorites
     index.ids(Kind.IMAGE)
