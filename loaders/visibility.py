@@ -20,6 +20,8 @@ from loaders.derived.spellings import update_spellings
 from loaders.edits import Mask
 from loaders.merging.privacy import listed
 
+RULE_VERSION = 1  # changes whenever `public` would give something else for the same collection
+
 
 def public(snapshot: Snapshot) -> Snapshot:
     """The part of the collection that may be shown: `snapshot` itself, if that is all of it."""

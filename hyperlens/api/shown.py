@@ -5,16 +5,14 @@ from contextlib import suppress
 from graph.artifacts import replacing
 from graph.home import Home
 from graph.snapshot import Snapshot
-from loaders.visibility import public
-
-RULE = 1  # changes whenever `public` would leave out more of the same collection
+from loaders.visibility import RULE_VERSION, public
 
 
 def shown_part(snapshot: Snapshot, home: Home) -> Snapshot:
     """What `public` gives. The record is a hash of the contents, and names nothing."""
     if snapshot.unfinished or not snapshot.fingerprint:  # the fingerprint does not tell the first
         return public(snapshot)
-    record, mark = home.cache / "all-shown", f"{RULE} {snapshot.fingerprint}".encode()
+    record, mark = home.cache / "all-shown", f"{RULE_VERSION} {snapshot.fingerprint}".encode()
     with suppress(OSError):
         if record.read_bytes() == mark:
             return snapshot
