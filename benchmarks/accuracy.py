@@ -3,7 +3,8 @@
 Each figure is the mean of three random splits (seeds 0, 1 and 2) made by the protocols of
 [evaluate](../evaluating.md): a fifth is hidden, a quarter of the owners' days, a tenth of
 flickr-social's favorites. Every method answers the same queries among the same candidates,
-through the same selection step. Tags and search ask a sample of 2,000 queries a split.
+through the same selection step. Tags and search ask a sample of 2,000 queries a split, and the
+other tasks 10,000 at most.
 
 Each peer is tuned on a validation split, hidden again from the training part of split 0, by
 stepping through its grid until no step helps. Popularity breaks its ties and fills up its short
