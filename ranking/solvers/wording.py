@@ -18,7 +18,7 @@ _TEMPLATES: dict[tuple[Kind, str], str] = {
     (Kind.IMAGE, Relation.TAGGING): "tagged {names}",
     (Kind.IMAGE, Relation.LOCATION): "taken at {names}",
     (Kind.IMAGE, Relation.OWNERSHIP): "by {names}",
-    (Kind.IMAGE, Relation.FAVORITE): "favoured by {names}",
+    (Kind.IMAGE, Relation.FAVORITE): "favoured by people with related interests",
     (Kind.IMAGE, Relation.SIMILARITY): "looks like related photos",
     (Kind.USER, Relation.TAGGING): "tags photos with {names}",
     (Kind.USER, Relation.LOCATION): "took photos at {names}",

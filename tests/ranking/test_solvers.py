@@ -240,7 +240,7 @@ def test_words_name_what_the_score_came_through(method):
     assert [why.text for why in found.explain(np.array([1, 2, 7]))] == [
         "tagged tag000011",
         "taken at geocluster000010",
-        "favoured by user000009",
+        "favoured by people with related interests",
     ]
     assert found.reasons(np.array([1, 2, 7])) == [
         "tagged tag000011",
