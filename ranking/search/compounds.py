@@ -1,7 +1,6 @@
 """Words that are written as one: the compounds that hold a word, and the words in a compound."""
 
 import math
-from functools import cache
 from itertools import groupby
 
 import polars as pl
@@ -59,20 +58,19 @@ def _is_rest(lexicon: Lexicon, rest: str, compound: str) -> bool:
 
 def parts_of(lexicon: Lexicon, word: str, shortest: int = SHORTEST_PART) -> list[str]:
     """The likeliest two or more words that make up this one, or none."""
-
-    @cache
-    def best(start: int) -> tuple[float, tuple[str, ...]]:
-        found: tuple[float, tuple[str, ...]] = (0 if start == len(word) else math.inf), ()
+    if len(word) > LONGEST:
+        return []
+    best: dict[int, tuple[float, tuple[str, ...]]] = {0: (0, ())}  # for each beginning, by length
+    for start in (start for start in range(len(word)) if start in best):
+        so_far, before = best[start]
         for end in range(start + 2, len(word) + bool(start)):
             part = word[start:end]
             uses = lexicon.uses(part) if len(part) >= shortest else 0
             if uses or is_filler(part):
-                cost, rest = best(end)
-                found = min(found, (cost + _PART_COST - math.log1p(uses), (part, *rest)))
-        return found
-
-    cost, parts = best(0) if len(word) <= LONGEST else (math.inf, ())
-    return list(parts) if cost < math.inf and not all(map(is_filler, parts)) else []
+                found = so_far + _PART_COST - math.log1p(uses), (*before, part)
+                best[end] = min(best.get(end, found), found)
+    _, parts = best.get(len(word), best[0])
+    return list(parts) if not all(map(is_filler, parts)) else []
 
 
 def segments_of(lexicon: Lexicon, text: str) -> list[str]:

@@ -1,5 +1,8 @@
 """Search understands what people type."""
 
+import gc
+import weakref
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -145,3 +148,15 @@ def test_what_is_added_is_found_and_corrected_at_once():
 def test_any_text_gives_results_or_a_note(context, parts):
     found, scores = search(context, "".join(parts))
     assert found or scores.note
+
+
+def test_a_search_does_not_keep_a_replaced_base_alive():
+    used = trained()
+    search(used, "foxred")
+    gc.disable()
+    try:
+        search(used, "wolfdesert")
+        base, used.state = weakref.ref(used.state.base), None
+        assert base() is None
+    finally:
+        gc.enable()
