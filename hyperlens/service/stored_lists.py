@@ -46,6 +46,8 @@ class ListKeeper:
 
     def refresh_some(self) -> bool:
         """Store the next few lists, and tell whether any were waiting."""
+        if self._workspace.forgetting.locked():  # each write would make it read the graph again
+            return False
         self._queue(self._collection.take_changed_users())
         self._workspace.reader().run(self._sweep)
         if not (users := list(islice(self._waiting, _USERS))):

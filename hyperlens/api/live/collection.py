@@ -41,7 +41,8 @@ class LiveCollection(Collection):
         self, user: Ids = None, image: Ids = None, confirm: Callable[[str], bool] | None = None
     ) -> dict[str, int]:
         try:
-            return super().forget(user, image, confirm)
+            with self.workspace.forgetting:
+                return super().forget(user, image, confirm)
         except UnavailableError:
             self.workspace.revive()
             raise

@@ -54,6 +54,7 @@ class LiveWorkspace(Workspace):
         use_compiled()
         self._stopping = threading.Event()
         self._preparing, self._reviving = threading.RLock(), threading.Lock()
+        self.forgetting = threading.Lock()  # held by a `forget`, to which other work gives way
         self._is_connected, self._retrain_at = True, 0.0
         self._states = States(State.of(Hypergraph.of(Snapshot())))
         self._live_models = LiveModels(self.models, home)
@@ -193,6 +194,8 @@ class LiveWorkspace(Workspace):
         self._is_connected = True
 
     def _upkeep(self) -> None:
+        if self.forgetting.locked() and self.compactor.schedule.yields():
+            return
         if self._is_connected and time.monotonic() >= self.compactor.schedule.due_at:
             self.compactor.compact(insist=False)
         self.compactor.reload_models()
