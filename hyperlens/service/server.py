@@ -120,7 +120,7 @@ class _BoundedHead(HttpToolsProtocol):
         self._head_bytes = None
         super().on_headers_complete()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: "bytes | memoryview[int]") -> None:
         super().data_received(data)
         if self._head_bytes is not None and not self.transport.is_closing():
             self._head_bytes += len(data)
