@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from graph.model import Kind
+from ranking.data.arrays import Floats
 
 
 class Task(StrEnum):
@@ -40,6 +41,8 @@ class Query:
     stranger: bool = False  # asked for a user who is not in the collection yet
     notes: tuple[str, ...] = ()  # on how the question was understood
     session: tuple[int, ...] = ()  # the images in the order of a visit, if their order counts
+    # The embedding of a picture that was given as a file or as bytes, by the collection's model.
+    picture: Floats | None = field(default=None, compare=False)
 
     def of(self, kind: Kind) -> tuple[int, ...]:
         return self.vertices.get(kind, ())
