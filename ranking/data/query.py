@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from graph.model import Kind
 from ranking.data.arrays import Floats
+from ranking.data.vectors import EMPTY, SparseVector
 
 
 class Task(StrEnum):
@@ -43,6 +44,7 @@ class Query:
     session: tuple[int, ...] = ()  # the images in the order of a visit, if their order counts
     # The embedding of a picture that was given as a file or as bytes, by the collection's model.
     picture: Floats | None = field(default=None, compare=False)
+    look_alikes: SparseVector = field(default=EMPTY, compare=False)  # that picture's SIFT matches
 
     def of(self, kind: Kind) -> tuple[int, ...]:
         return self.vertices.get(kind, ())
