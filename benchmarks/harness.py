@@ -81,10 +81,22 @@ def trained_home(source: Path) -> Iterator[Path]:
         yield home
 
 
-def verdict(value: float, target: float, at_most: bool = False) -> str:
-    """A ratio beside its target."""
-    met = value <= target if at_most else value >= target
-    return f"{value:.3g} ({'≤' if at_most else '≥'} {target:g}: {'met' if met else '**missed**'})"
+@dataclass(frozen=True)
+class Verdict:
+    """A figure beside its target. The output says whether it is met; a page gives the figure."""
+
+    value: float
+    target: float
+    at_most: bool
+
+    def __str__(self) -> str:
+        met = self.value <= self.target if self.at_most else self.value >= self.target
+        bound = f"{'≤' if self.at_most else '≥'} {self.target:g}"
+        return f"{self.value:.3g} ({bound}: {'met' if met else 'MISSED'})"
+
+
+def verdict(value: float, target: float, at_most: bool = False) -> Verdict:
+    return Verdict(float(value), target, at_most)
 
 
 @dataclass
@@ -96,10 +108,9 @@ class Page:
     sections: list[str] = field(default_factory=list)
 
     def table(self, title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-        lines = [header, ["---"] * len(header), *rows]
-        body = "\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines)
-        self.sections.append(f"## {title}\n\n{body}")
-        print(self.sections[-1], end="\n\n", flush=True)
+        figures = [[c.value if isinstance(c, Verdict) else c for c in row] for row in rows]
+        self.sections.append(_markdown(title, header, figures))
+        print(_markdown(title, header, rows), end="\n\n", flush=True)
 
     def write(self) -> None:
         title, _, method = (self.method or self.name).partition("\n")
@@ -111,6 +122,11 @@ class Page:
         parts = [f"# {title.rstrip('.')}", method.strip(), source, *self.sections]
         page = ROOT / "docs" / "benchmarks" / f"{self.name}.md"
         page.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+def _markdown(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return f"## {title}\n\n" + "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
 
 
 def _cell(value: object) -> str:

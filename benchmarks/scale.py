@@ -175,7 +175,7 @@ def main(quick):
     update = took["`load` 100 more photos"] + took["`recommend` after that"]
     peak = max(way[1] or 0 for _, *ways in large.values() for way in ways)
     page.table(
-        "Targets",
+        "Memory, and an update",
         ["largest peak, GB", "adding 100 photos and asking for a list, over a full load"],
         [[verdict(peak, MOST_GB, True), verdict(update / took["`load`"], 0.1, True)]],
     )

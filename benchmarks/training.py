@@ -71,7 +71,7 @@ def main(quick):
         [["blend", *ours], ["implicit's ALS", *theirs]],
     )
     page.table(
-        "Targets",
+        "Time and memory",
         ["the blend's time, over ALS's", "the blend's peak, GB"],
         [[verdict(ours[2] / theirs[2], 8, at_most=True), verdict(ours[3], 3, at_most=True)]],
     )
