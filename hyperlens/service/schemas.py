@@ -9,7 +9,7 @@ from hyperlens.service import limits
 from hyperlens.service.endpoints import Schema
 from hyperlens.service.parameters import Parameters
 from loaders.tables import COLUMNS, EVENT_TYPES, REQUIRED
-from ranking.lists.answers import Result
+from ranking.lists.answers import FOR_PAGES, Result
 
 # Python's own sentence serves, except where it speaks of files.
 SUMMARIES = {"/v1/similar": "Images that look like the one with this id."}
@@ -97,7 +97,7 @@ def _result() -> Schema:
     properties: dict[str, Schema] = {
         name: TypeAdapter(get_args(hint)[0] if type(None) in get_args(hint) else hint).json_schema()
         for name, hint in hints.items()
-        if name not in ("path", "why", "kind")
+        if name not in ("path", "why", "kind", *FOR_PAGES)
     }
     shares = {"type": "object", "additionalProperties": {"type": "number"}}
     properties |= {"kind": _TEXT, "why": _object({"text": _TEXT, "shares": shares}, "text")}

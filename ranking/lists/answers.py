@@ -1,7 +1,8 @@
 """The one result type, which feeds the table, JSON, CSV and HTML."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from graph.model import Kind
@@ -11,7 +12,10 @@ from ranking.data.state import State
 from ranking.lists.questions import Question
 from ranking.lists.scores import Explanation
 
-_PROPERTIES = ("id", "name", "title", "description", "url", "path", "license", "lat", "lon")
+_PROPERTIES = (
+    *("id", "name", "title", "description", "url", "path", "license", "lat", "lon", "taken"),
+)
+FOR_PAGES = ("place_id", "taken", "main_tags", "photos")  # of a result; no other format has them
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,14 @@ class Result:
     lat: float | None = None
     lon: float | None = None
     why: Explanation | None = None
+    place_id: str | None = None
+    taken: datetime | None = None
+    main_tags: tuple[str, ...] = ()  # of a user, a group or a place
+    photos: tuple["Result", ...] = ()  # that illustrate what is no image itself
 
     def to_dict(self) -> dict[str, Any]:
-        known = {key: value for key, value in vars(self).items() if value not in (None, ())}
+        given = (item for item in vars(self).items() if item[0] not in FOR_PAGES)
+        known = {key: value for key, value in given if value not in (None, ())}
         known["kind"] = self.kind.value
         if self.tags:
             known["tags"] = list(self.tags)
@@ -77,6 +86,10 @@ class Answer:
     groups: tuple[SummaryGroup, ...] = ()
     next: str | None = None  # the cursor of the next page, unless this is the last
     corrected: str | None = None  # what a search looked for, if its words were corrected
+    # For a gallery: what the question's ids stand for, the filters, and a JPEG of its picture.
+    asked: tuple[Result, ...] = ()
+    filters: Mapping[str, object] = field(default_factory=dict, hash=False)
+    picture: bytes | None = field(default=None, repr=False)
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
@@ -130,5 +143,6 @@ def _about_image(state: State, image: int) -> dict[str, Any]:
     if (owner := int(items.owner_of[image])) >= 0:
         about |= {"owner": users.ids([owner])[0], "owner_name": users.name(owner)}
     if (place := int(items.place_of[image])) >= 0:
-        about["place"] = state.vertices(Kind.PLACE).name(place)
+        places = state.vertices(Kind.PLACE)
+        about |= {"place": places.name(place), "place_id": places.ids([place])[0]}
     return about
