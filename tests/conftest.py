@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 from graph import server
 from graph.home import Home
 from graph.store import Store
+from loaders.vision import models
+from loaders.vision.encoder import open_encoder
 
 settings.register_profile(
     "suite",
@@ -34,6 +36,7 @@ def environment(tmp_path_factory):
                 patch.delenv(name)
         default = Home.at(tmp_path_factory.mktemp("default-home"))
         patch.setenv("HYPERLENS_HOME", str(default.path))
+        patch.setenv(models.VARIABLE, "none")  # a test that wants the model asks for `vision`
         yield
         server.stop(default)
 
@@ -87,3 +90,18 @@ def home(running_home, monkeypatch):
 def store(home):
     with Store(home) as store:
         yield store
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The default image-text model."""
+    if not models.installed():
+        pytest.skip("needs the extra `vision`")
+    return open_encoder(models.DEFAULT_MODEL)
+
+
+@pytest.fixture
+def vision(encoder, monkeypatch):
+    """The same, and in use, for commands in subprocesses too."""
+    monkeypatch.setenv(models.VARIABLE, encoder.name)
+    return encoder

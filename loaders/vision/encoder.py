@@ -1,0 +1,107 @@
+"""Pictures and texts as unit vectors in one space, by a SigLIP model on ONNX Runtime."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graph.threads import overlapped
+from loaders.vision.models import converted_folder, require_extra
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from loaders.vision.tokenizer import Tokenizer
+
+Vectors = NDArray[np.float32]
+Item = TypeVar("Item")
+
+
+@cache
+def open_encoder(model: str) -> "Encoder":
+    """The model that `models.chosen` names. Its first use on a machine fetches and converts it."""
+    require_extra()
+    folder = converted_folder(model)
+    if not folder.exists():
+        from loaders.vision.convert import convert
+
+        convert(model, folder)
+    return Encoder(model, folder)
+
+
+class Encoder:
+    """A text fits a picture with the probability `sigmoid(scale * cosine + bias)`.
+
+    Each picture or text runs by itself, on one core. Its vector then depends on nothing else,
+    though the 8-bit scales follow the input, and the cores never wait for each other.
+    """
+
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name, self._folder = name, folder
+        self._settings = json.loads((folder / "settings.json").read_bytes())
+        self.dimensions: int = self._settings["dimensions"]
+        self.scale: float = self._settings["scale"]
+        self.bias: float = self._settings["bias"]
+        # The longest side worth decoding. The model squeezes a picture into a square.
+        self.side: int = 2 * self._settings["resolution"]
+
+    def pictures(self, pictures: Sequence["Image"]) -> Vectors:
+        """A row for each upright picture."""
+        return self._embedded(self._vision_tower, self._patches, pictures)
+
+    def texts(self, texts: Sequence[str]) -> Vectors:
+        """A row for each word or sentence. What follows the first 63 tokens is not read."""
+        tokenizer, table = self._tokenizer, self._token_embeddings
+        return self._embedded(self._text_tower, lambda text: table[tokenizer(text)], texts)
+
+    def _embedded(
+        self, tower: Any, prepared: Callable[[Item], NDArray[Any]], items: Sequence[Item]
+    ) -> Vectors:
+        def embed(item: Item) -> Any:
+            return tower.run(None, {"input": prepared(item).astype(np.float32)[None]})[0]
+
+        vectors = np.array(list(overlapped(embed, items)), np.float32).reshape(-1, self.dimensions)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
+
+    def _patches(self, picture: "Image") -> NDArray[np.uint8]:
+        side, patch = self._settings["resolution"], self._settings["patch"]
+        square = picture.convert("RGB").resize((side, side), self._settings["resample"])
+        count = side // patch
+        pixels = np.asarray(square)[: count * patch, : count * patch]
+        return pixels.reshape(count, patch, count, -1).swapaxes(1, 2).reshape(count**2, -1)
+
+    @cached_property
+    def _vision_tower(self) -> Any:
+        return _session(self._folder / "vision.onnx")
+
+    @cached_property
+    def _text_tower(self) -> Any:
+        return _session(self._folder / "text.onnx")
+
+    @cached_property
+    def _token_embeddings(self) -> NDArray[np.float16]:
+        table: NDArray[np.float16] = np.load(self._folder / "tokens.npy", mmap_mode="r")
+        return table
+
+    @cached_property
+    def _tokenizer(self) -> "Tokenizer":
+        from loaders.vision.tokenizer import Tokenizer
+
+        positions, is_gemma = self._settings["positions"], self._settings["is_gemma"]
+        return Tokenizer(self._folder / "tokenizer.model", positions, is_gemma)
+
+
+def _session(graph: Path) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    # Without VNNI, x86 adds products of 8-bit numbers in 16 bits, and they overflow.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
