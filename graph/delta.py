@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from graph.model import Kind, Relation
+from graph.pictures import Vectors
 
 _USER, _IMAGE = Kind.USER, Kind.IMAGE
 _ORDER = (_USER, _IMAGE, Kind.TAG, Kind.GROUP, Kind.PLACE)
@@ -47,9 +48,11 @@ class Delta:
     vertices: Mapping[Key, Mapping[str, Any]] = field(default_factory=dict)
     links: Sequence[Link] = ()
     withdrawn: Collection[Key] = ()  # hidden, private, deleted or forgotten
+    pictures: Mapping[str, Vectors | None] = field(default_factory=dict)  # each image's embedding
+    model: str = ""  # which made the `pictures`
 
     def __bool__(self) -> bool:
-        return bool(self.vertices or self.links or self.withdrawn)
+        return bool(self.vertices or self.links or self.withdrawn or self.pictures)
 
 
 def links_of(
@@ -79,7 +82,13 @@ def combined(deltas: Iterable[Delta]) -> Delta:
     links: dict[tuple[Relation, tuple[Key, ...]], Link] = {}
     places: dict[Key, tuple[Key, ...]] = {}
     withdrawn: set[Key] = set()
+    pictures: dict[str, Vectors | None] = {}
+    model = ""
     for delta in deltas:
+        if delta.pictures:
+            if delta.model != model:
+                pictures, model = {}, delta.model
+            pictures.update(delta.pictures)
         for key, properties in delta.vertices.items():
             vertices[key] = {**vertices.get(key, {}), **properties}
             if "hidden" in properties and not properties["hidden"]:
@@ -93,4 +102,4 @@ def combined(deltas: Iterable[Delta]) -> Delta:
             links.pop((link.relation, link.members), None)
             links[link.relation, link.members] = link
         withdrawn.update(delta.withdrawn)
-    return Delta(vertices, list(links.values()), withdrawn)
+    return Delta(vertices, list(links.values()), withdrawn, pictures, model)

@@ -9,6 +9,7 @@ from ranking.data.feed_index import StoredFeedIndex
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.interactions import Interactions
 from ranking.data.item_features import ItemFeatures
+from ranking.data.pictures import StoredPictures
 from ranking.data.place_profiles import PlaceProfiles
 from ranking.data.statistics import Statistics
 from ranking.data.tag_statistics import TagStatistics
@@ -25,6 +26,7 @@ class Base:
         self.places = PlaceProfiles(graph, self.items)
         self.statistics = Statistics(graph, self.items, self.interactions)
         self.feed_index = StoredFeedIndex(graph, self.statistics)
+        self.pictures = StoredPictures(graph)
 
     @cached_property
     def in_other_hyperedges(self) -> Mask:

@@ -1,8 +1,8 @@
 """The immutable hypergraph that every method reads."""
 
 from bisect import bisect_left
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from graph.descriptive import personal_tags, worded_tags
 from graph.model import DIRECTED, UNBINDING, Kind, Relation, Settings
+from graph.pictures import PictureSource, PictureTable, unit
 from graph.snapshot import Snapshot, positions_of
 from graph.sphere import unit_vectors
 from ranking.data.arrays import (
@@ -49,6 +50,7 @@ class Hypergraph:
     hyperedges: pl.DataFrame
     settings: Settings
     fingerprint: str = ""  # empty unless this is the stored collection, whole
+    pictures: PictureSource = field(default_factory=PictureTable.empty)
     _ids: dict[Kind, list[str]] = field(default_factory=dict, init=False, repr=False)
     _members: dict[Relation, Sparse] = field(default_factory=dict, init=False, repr=False)
     _links: dict[tuple[Relation, Kind, Kind, bool], Sparse] = field(
@@ -70,7 +72,13 @@ class Hypergraph:
             self.vertices if vertices is None else vertices,
             self.hyperedges if hyperedges is None else hyperedges,
             self.settings,
+            pictures=self.pictures,
         )
+
+    def with_pictures(self, ids: Sequence[str], vectors: Floats, model: str) -> Self:
+        """This hypergraph with these embeddings for its images, and no others."""
+        table = PictureTable(model, pl.Series(ids, dtype=pl.String), unit(vectors))
+        return replace(self, fingerprint="", pictures=table)
 
     def matches(self, fingerprint: object) -> bool:
         """Whether this is exactly the stored collection that had that fingerprint."""

@@ -11,6 +11,7 @@ from ranking.data.base import Base
 from ranking.data.feed_index import FeedIndex
 from ranking.data.item_features import ItemFeatures
 from ranking.data.links import Links
+from ranking.data.pictures import Pictures
 from ranking.data.recent_items import RecentItemFeatures
 from ranking.data.vectors import SparseVector
 from ranking.data.vertices import Properties, Vertices
@@ -24,12 +25,14 @@ class Overlay:
     links: Links
     items: ItemFeatures
     feed_index: FeedIndex
+    pictures: Pictures
 
     @classmethod
     def empty(cls, base: Base) -> Self:
         graph = base.graph
         vertices = {kind: Vertices(graph, kind) for kind in Kind}
-        return cls(vertices, Links(graph), base.items, FeedIndex(base.feed_index))
+        pictures = Pictures(base.pictures, vertices[Kind.IMAGE])
+        return cls(vertices, Links(graph), base.items, FeedIndex(base.feed_index), pictures)
 
     def applied(self, delta: Delta) -> Self:
         links = [self._respelled(link) for link in delta.links]
@@ -50,7 +53,9 @@ class Overlay:
             items = RecentItemFeatures(items.base, vertices, now)
         if delta.withdrawn or any(p.get("hidden") for p in delta.vertices.values()):
             vertices = _withdrawn(vertices, items, delta)
-        return type(self)(vertices, now, items, self.feed_index.applied(delta, vertices, now))
+        feed_index = self.feed_index.applied(delta, vertices, now)
+        pictures = self.pictures.applied(vertices[Kind.IMAGE], delta.model, delta.pictures)
+        return type(self)(vertices, now, items, feed_index, pictures)
 
     def _respelled(self, link: Link) -> Link:
         """A tagging with its tag's main spelling, as the base has it."""

@@ -10,6 +10,7 @@ from ranking.data.hypergraph import Hypergraph
 from ranking.data.item_features import ItemFeatures
 from ranking.data.models import Model, Models, ModelSpec
 from ranking.data.overlay import Overlay
+from ranking.data.pictures import Pictures
 from ranking.data.vertices import Vertices
 
 
@@ -32,6 +33,10 @@ class State:
     @property
     def items(self) -> ItemFeatures:
         return self.overlay.items
+
+    @property
+    def pictures(self) -> Pictures:
+        return self.overlay.pictures
 
     def vertices(self, kind: Kind) -> Vertices:
         return self.overlay.vertices[kind]
