@@ -102,6 +102,4 @@ def _session(graph: Path) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    # Without VNNI, x86 adds products of 8-bit numbers in 16 bits, and they overflow.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
