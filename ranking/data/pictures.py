@@ -101,7 +101,7 @@ class Pictures:
         numbers = np.asarray(numbers, np.int64)
         has, slots = self.has(numbers), lookup(self.stored.slots, numbers, -1)
         if not self.recent and has.all():
-            return self.stored.table.vectors[slots].reshape(len(numbers), self.dimensions)
+            return np.asarray(self.stored.table.vectors[slots]).reshape(len(slots), self.dimensions)
         rows = np.zeros((len(numbers), self.dimensions), np.float32)
         recent, vectors = self._recent
         is_recent = has & np.isin(numbers, recent)
