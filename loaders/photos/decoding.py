@@ -1,5 +1,6 @@
 """Opening a picture safely: known formats only, within limits, and one error for every fault."""
 
+import io
 import threading
 import warnings
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
+from graph.errors import InputError
 from loaders.photos.files import HEIC, BadFile, opened
 
 MAX_PIXELS = 250_000_000
@@ -53,12 +55,12 @@ _budget = _PixelBudget(_PIXELS_AT_ONCE)
 
 
 @contextmanager
-def picture(path: Path, side: int | None = None) -> Iterator[ImageFile.ImageFile]:
-    """The picture at `path`, with room to decode it. Whatever fails in the block is a BadFile.
+def picture(source: Path | bytes, side: int | None = None) -> Iterator[ImageFile.ImageFile]:
+    """The picture in `source`, with room to decode it. What fails in the block is a BadFile.
 
     Give `side` to decode a JPEG or a HEIC, which then need be no longer than that.
     """
-    with opened(path) as file:
+    with opened(source) if isinstance(source, Path) else io.BytesIO(source) as file:
         try:
             with Image.open(file, formats=FORMATS) as image:
                 if side:
@@ -73,20 +75,30 @@ def picture(path: Path, side: int | None = None) -> Iterator[ImageFile.ImageFile
         except Image.DecompressionBombError:
             raise BadFile(f"larger than the limit of {MAX_PIXELS // 10**6} megapixels") from None
         except UnidentifiedImageError:
-            if path.suffix.lower() in HEIC and "HEIF" not in FORMATS:
+            is_heic = isinstance(source, Path) and source.suffix.lower() in HEIC
+            if is_heic and "HEIF" not in FORMATS:
                 raise BadFile("HEIC needs the extra `heic`, which is not installed") from None
             raise BadFile("not a JPEG, PNG, WebP, TIFF or HEIC picture") from None
         except Exception as error:  # decoders raise errors of every type on damaged files
             raise BadFile(f"unreadable ({error})") from error
 
 
-def upright(path: Path, side: int) -> Image.Image:
+def upright(source: Path | bytes, side: int) -> Image.Image:
     """The picture in RGB, turned as its orientation says, and at most `side` pixels long."""
-    with picture(path, side) as file:
+    with picture(source, side) as file:
         file.load()
         image = _reduced(file, max(file.size) // (2 * side))
         image.thumbnail((side, side))
         return ImageOps.exif_transpose(image)
+
+
+def asked_with(source: Path | bytes, side: int) -> Image.Image:
+    """`upright` for the picture of a query, whose fault is that of the person who asks."""
+    try:
+        return upright(source, side)
+    except BadFile as fault:
+        name = source if isinstance(source, Path) else "The picture"
+        raise InputError(f"{name}: {fault}") from fault
 
 
 def _reduced(image: Image.Image, factor: int) -> Image.Image:

@@ -49,8 +49,8 @@ def link(snapshot: Snapshot, home: Home, embeddings: pl.DataFrame | None, visual
     return put_hyperedges(snapshot, given, stale=from_origins(snapshot, *VISUAL))
 
 
-def look_alikes(file: Path, snapshot: Snapshot, home: Home) -> dict[str, float]:
-    """The shown images that match the picture in `file`, each with its weight."""
+def look_alikes(source: Path | bytes, snapshot: Snapshot, home: Home) -> dict[str, float]:
+    """The shown images that match the picture in `source`, each with its weight."""
 
     def search(descriptors: cache.DescriptorCache) -> dict[str, float]:
         if not (keys := _keys(public(snapshot), home, descriptors)):
@@ -58,7 +58,7 @@ def look_alikes(file: Path, snapshot: Snapshot, home: Home) -> dict[str, float]:
                 "No image of this collection has a picture to compare with. "
                 "Load a folder of photos, or an images table with a `path` column."
             )
-        return local.matches_of(file, descriptors, keys)
+        return local.matches_of(source, descriptors, keys)
 
     return cache.using(home, search)
 

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from graph.errors import InputError
 from graph.home import Home
 from graph.progress import note, step
 from graph.threads import on_all_cores
@@ -106,16 +105,15 @@ def _matches(home: Home, cache: DescriptorCache, keys: Sequence[int]) -> pl.Data
     return pl.DataFrame([link for links in found for link in links], LINK, orient="row")
 
 
-def matches_of(file: Path, cache: DescriptorCache, keys: Mapping[str, int]) -> dict[str, float]:
+def matches_of(
+    source: Path | bytes, cache: DescriptorCache, keys: Mapping[str, int]
+) -> dict[str, float]:
     """The images that match a picture from anywhere, each with its weight."""
-    from loaders.photos.decoding import upright
+    from loaders.photos.decoding import asked_with
     from loaders.visual import features
     from loaders.visual.matching import likeness
 
-    try:
-        picture = upright(file, features.SIDE)
-    except BadFile as fault:
-        raise InputError(f"{file}: {fault}") from fault
+    picture = asked_with(source, features.SIDE)
     gist, own = features.gist(picture), features.keypoints(picture)
     near = sorted(keys, key=lambda image: (-cache.gist(keys[image]) @ gist, image))[:CANDIDATES]
     weights = {image: likeness(own, cache.keypoints(keys[image])) for image in near}
