@@ -34,7 +34,7 @@ class RankedList:
 
     @property
     def method(self) -> str:
-        return self.scorer.name
+        return self.scores.method or self.scorer.name
 
     @property
     def note(self) -> str | None:

@@ -1,7 +1,7 @@
 """What the blend is made of: features, and the sets of them that serve one kind of query."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from propcache.api import cached_property
@@ -114,6 +114,19 @@ class FeatureSet(ModelSpec[Reranker | None]):
     cuts: Callable[[Hypergraph], Iterable[tuple[Split, float]]] | None = None
     decay: float = 0.0  # the weight decay of its hidden layer
     circumstances: Callable[[QueryContext], Sequence[float]] | None = None  # as `history`, 0 to 1
+    picture_features: tuple[Feature, ...] = ()  # they follow the others in `with_pictures`
+
+    @cached_property
+    def with_pictures(self) -> "FeatureSet":
+        """The set for a collection with embeddings. It has a name and a reranker of its own."""
+        if not self.picture_features:
+            return self
+        title, features = f"{self.title} with pictures", (*self.features, *self.picture_features)
+        return replace(self, title=title, features=features, picture_features=())
+
+    def on(self, base: Base) -> "FeatureSet":
+        """The set that serves this collection."""
+        return self.with_pictures if base.pictures.model else self
 
     @property
     def is_learned(self) -> bool:

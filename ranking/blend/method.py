@@ -31,6 +31,9 @@ FEATURE_SETS = {
 }
 UNFITTED = "The collection has too little data to fit the blend, so this is plain IRH."
 DIGITS = 5
+_UNFITTED = Scores(
+    np.empty(0, np.int64), np.empty(0), lambda _: [], digits=DIGITS, note=UNFITTED, method="irh"
+)
 
 
 def blend(requests: Sequence[Request], trained: bool = True) -> list[Scores]:
@@ -55,13 +58,13 @@ def _search(request: Request, trained: bool) -> Scores:
 
 
 def _score(context: QueryContext, trained: bool, request: Request) -> Scores:
-    sets = [each for each in FEATURE_SETS[request.task] if each.applies(context)]
+    sets = [each.on(context.base) for each in FEATURE_SETS[request.task] if each.applies(context)]
     if trained:
         rerankers = _rerankers(context, sets, on_priors=request.task is Task.SEARCH)
     else:
         rerankers = {each: each.priors for each in sets}
     if not rerankers:
-        return Scores(np.empty(0, np.int64), np.empty(0), lambda _: [], None, DIGITS, UNFITTED)
+        return _UNFITTED
     features = [feature for each in rerankers for feature in each.features]
     terms = [
         feature.term(context) if trained else _untrained(feature, context) for feature in features
@@ -105,7 +108,7 @@ def _rerankers(
 def _usable(context: QueryContext, features: FeatureSet) -> tuple[FeatureSet, Reranker | None]:
     reranker = context.state.models[features] if features.is_learned else features.priors
     if features.instead and not reranker and features.instead_if(context):
-        return _usable(context, features.instead)
+        return _usable(context, features.instead.on(context.base))
     return features, reranker
 
 

@@ -67,6 +67,7 @@ class Scores:
     note: str | None = None
     tiers: Callable[[Ints], Ints] | None = None  # no cap lifts a result over a higher tier
     corrected: str | None = None  # what was searched for, if that is not what was typed
+    method: str | None = None  # what gave them, if the method that was asked could not
 
 
 # The requests of one call share their state, task and parameters, so a solver can batch them.

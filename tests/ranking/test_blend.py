@@ -257,7 +257,7 @@ def test_with_too_little_data_it_is_irh_and_says_so(rows, task):
     selection = Selection(per_owner=0)
     ids, ranked = ask(context, task, selection, user="cats0")
     assert ids == ask(context, task, selection, by="irh", user="cats0")[0]
-    assert "plain IRH" in ranked.note
+    assert "plain IRH" in ranked.note and ranked.method == "irh"
 
 
 @pytest.mark.parametrize("name", ["favorites", "friends", "memberships"])

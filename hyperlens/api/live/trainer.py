@@ -19,6 +19,7 @@ OWN_SERVER = "own"
 
 _SETS = [each for sets in FEATURE_SETS.values() for each in sets]
 _SETS += [each.instead for each in _SETS if each.instead]
+_SETS += [each.with_pictures for each in _SETS]
 _SPECS: list[ModelSpec[Any]] = [SPECTRAL, FINE, COARSE, SEQUENCES, *_SETS, RMTF, HOSVD]
 LEARNED = {str(spec.name): spec for spec in _SPECS}
 
