@@ -1,6 +1,7 @@
 """Pictures and texts as unit vectors in one space, by a SigLIP model on ONNX Runtime."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -97,6 +98,7 @@ class Encoder:
 
 
 def _session(graph: Path) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports to Microsoft, from its import on
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
