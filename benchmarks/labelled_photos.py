@@ -56,14 +56,14 @@ def photos() -> pl.DataFrame:
     return pl.DataFrame(list(rows.values()), infer_schema_length=None).sort("id")
 
 
-def embeddings(model: str = DEFAULT_MODEL) -> np.ndarray:
-    """A row for each of `photos()`, as `load` embeds it."""
+def embeddings(model: str = DEFAULT_MODEL, rows: pl.DataFrame | None = None) -> np.ndarray:
+    """A vector for each of `photos()`, or of these `rows` of it, as `load` embeds it."""
     encoder = open_encoder(model)
 
     def embed(paths: Sequence[str]) -> np.ndarray:
         return encoder.pictures([upright(Path(path), encoder.side) for path in paths])
 
-    return _cached(model, "pictures", photos()["path"].to_list(), embed)
+    return _cached(model, "pictures", (photos() if rows is None else rows)["path"].to_list(), embed)
 
 
 def text_embeddings(texts: Sequence[str], model: str = DEFAULT_MODEL) -> np.ndarray:

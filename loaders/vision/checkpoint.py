@@ -1,23 +1,25 @@
 """A SigLIP model as its publisher gives it: settings, safetensors and a SentencePiece model."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import ml_dtypes  # noqa: F401  (which teaches NumPy bfloat16)
 import numpy as np
+from huggingface_hub import snapshot_download
+from huggingface_hub.utils import disable_progress_bars
 from numpy.typing import NDArray
 from safetensors import safe_open
 
 from graph.errors import HyperlensError, InputError
-from graph.progress import note, step
-from loaders.vision.models import DEFAULT_MODEL, is_folder
+from graph.progress import note
+from loaders.vision.models import DEFAULT_MODEL, WEIGHTS, name_of, source_folder
 
 Floats = NDArray[np.float32]
 _SETTINGS = ["config.json", "preprocessor_config.json", "tokenizer_config.json"]
 _TOKENIZERS = ["tokenizer.model", "spiece.model"]
-_WEIGHTS = "model*.safetensors"
 # Embeddings made on different days and machines must agree, whatever the publisher changes.
 _REVISIONS = {DEFAULT_MODEL: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"}
 _TOWER_DEFAULTS = {
@@ -43,35 +45,40 @@ class Checkpoint:
     def __getitem__(self, tensor: str) -> Floats:
         return np.asarray(self.files[tensor].get_tensor(tensor), np.float32)
 
+    def in_parts(self, tensor: str, rows: int = 8192) -> Iterator[Floats]:
+        """A large tensor, some rows at a time."""
+        whole = self.files[tensor].get_slice(tensor)
+        length = whole.get_shape()[0]
+        for start in range(0, length, rows):
+            yield np.asarray(whole[start : min(start + rows, length)], np.float32)
+
 
 def read(model: str) -> Checkpoint:
     """The model in a folder, or by its name on Hugging Face. Its settings are checked first."""
-    folder = Path(model) if is_folder(model) else _download(model, _SETTINGS)
-    if not folder.is_dir():
+    source = source_folder(model)
+    if source and name_of(source) != model:
         raise InputError(
-            f"{model} is not a folder. Give `vision_model=` the folder of a model, "
-            f"a name such as {DEFAULT_MODEL}, or none."
+            f"{source} no longer holds the model {model}. Put that back, "
+            "or load again with `vision_model=` to embed the pictures anew."
         )
+    with disable_progress_bars():
+        folder = source or _download(model, _SETTINGS)
     config = _settings(model, folder / _SETTINGS[0])
     _check_architecture(model, config)
     preprocessor, tokenizer = (_settings(model, folder / name) for name in _SETTINGS[1:])
-    if not is_folder(model):
+    if not source:
         note(f"Fetching the model {model}, once. No picture leaves this machine.")
-        folder = _download(model, [*_TOKENIZERS, _WEIGHTS])
+        folder = _download(model, [*_TOKENIZERS, WEIGHTS])
     sentencepiece = _found(model, folder, _TOKENIZERS)[0]
-    opened: list[Any] = [safe_open(file, "numpy") for file in _found(model, folder, [_WEIGHTS])]
+    opened: list[Any] = [safe_open(file, "numpy") for file in _found(model, folder, [WEIGHTS])]
     files = {tensor: file for file in opened for tensor in file.keys()}  # noqa: SIM118
     return Checkpoint(config, preprocessor, tokenizer, sentencepiece, files)
 
 
 def _download(model: str, patterns: list[str]) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import disable_progress_bars
-
     try:
-        with step(f"Downloading {model}"), disable_progress_bars():
-            revision = _REVISIONS.get(model)
-            return Path(snapshot_download(model, revision=revision, allow_patterns=patterns))
+        revision = _REVISIONS.get(model)
+        return Path(snapshot_download(model, revision=revision, allow_patterns=patterns))
     except Exception as error:  # the hub, its HTTP client and its file transfer each have their own
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise HyperlensError(

@@ -1,7 +1,6 @@
 """Pictures and texts as unit vectors in one space, by a SigLIP model on ONNX Runtime."""
 
 import json
-import os
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph.threads import overlapped
-from loaders.vision.models import converted_folder, require_extra
+from loaders.vision.models import converted_folder, is_ready, require_extra
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from loaders.vision.runtime import Session
     from loaders.vision.tokenizer import Tokenizer
 
 Vectors = NDArray[np.float32]
@@ -26,12 +26,11 @@ Item = TypeVar("Item")
 def open_encoder(model: str) -> "Encoder":
     """The model that `models.chosen` names. Its first use on a machine fetches and converts it."""
     require_extra()
-    folder = converted_folder(model)
-    if not folder.exists():
+    if not is_ready(model):
         from loaders.vision.convert import convert
 
-        convert(model, folder)
-    return Encoder(model, folder)
+        convert(model)
+    return Encoder(model, converted_folder(model))
 
 
 class Encoder:
@@ -60,12 +59,10 @@ class Encoder:
         return self._embedded(self._text_tower, lambda text: table[tokenizer(text)], texts)
 
     def _embedded(
-        self, tower: Any, prepared: Callable[[Item], NDArray[Any]], items: Sequence[Item]
+        self, tower: "Session", prepared: Callable[[Item], NDArray[Any]], items: Sequence[Item]
     ) -> Vectors:
-        def embed(item: Item) -> Any:
-            return tower.run(None, {"input": prepared(item).astype(np.float32)[None]})[0]
-
-        vectors = np.array(list(overlapped(embed, items)), np.float32).reshape(-1, self.dimensions)
+        rows = overlapped(lambda item: tower(prepared(item)), items)
+        vectors = np.array(list(rows), np.float32).reshape(-1, self.dimensions)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 
@@ -77,17 +74,21 @@ class Encoder:
         return pixels.reshape(count, patch, count, -1).swapaxes(1, 2).reshape(count**2, -1)
 
     @cached_property
-    def _vision_tower(self) -> Any:
-        return _session(self._folder / "vision.onnx")
+    def _vision_tower(self) -> "Session":
+        from loaders.vision.runtime import open_tower
+
+        return open_tower(self._folder / "vision.onnx")
 
     @cached_property
-    def _text_tower(self) -> Any:
-        return _session(self._folder / "text.onnx")
+    def _text_tower(self) -> "Session":
+        from loaders.vision.runtime import open_tower
+
+        return open_tower(self._folder / "text.onnx")
 
     @cached_property
     def _token_embeddings(self) -> NDArray[np.float16]:
-        table: NDArray[np.float16] = np.load(self._folder / "tokens.npy", mmap_mode="r")
-        return table
+        table = np.memmap(self._folder / "tokens.float16", np.float16, "r")
+        return table.reshape(self._settings["tokens"], -1)
 
     @cached_property
     def _tokenizer(self) -> "Tokenizer":
@@ -95,13 +96,3 @@ class Encoder:
 
         positions, is_gemma = self._settings["positions"], self._settings["is_gemma"]
         return Tokenizer(self._folder / "tokenizer.model", positions, is_gemma)
-
-
-def _session(graph: Path) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports to Microsoft, from its import on
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

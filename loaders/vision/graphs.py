@@ -76,7 +76,8 @@ class Graph:
         path.write_bytes(model.SerializeToString())
 
     def _constant(self, array: NDArray[Any]) -> str:
-        tensor = numpy_helper.from_array(array, f"constant{len(self._constants)}")
+        name = f"constant{len(self._constants)}"
+        tensor = numpy_helper.from_array(array, name)
         if array.nbytes > _INLINE:
             self._weights.write(bytes(-self._weights.tell() % _ALIGNMENT))
             place = {"offset": self._weights.tell(), "length": array.nbytes}
@@ -86,4 +87,4 @@ class Graph:
             tensor.ClearField("raw_data")
             tensor.data_location = TensorProto.EXTERNAL
         self._constants.append(tensor)
-        return tensor.name
+        return name

@@ -1,6 +1,7 @@
 """Which image-text model is meant, and where it is kept. Nothing here loads one."""
 
 import hashlib
+import json
 import os
 import re
 from importlib.util import find_spec
@@ -12,8 +13,11 @@ from graph.errors import InputError
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 VARIABLE = "HYPERLENS_VISION_MODEL"
-LAYOUT = 1  # of a converted model's folder. Raise it to have every model converted again.
+WEIGHTS = "model*.safetensors"
+LAYOUT = 2  # of a converted model's folder. Raise it to have every model converted again.
 _PACKAGES = ["onnxruntime", "onnx", "sentencepiece", "safetensors", "huggingface_hub"]
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_FINGERPRINT = re.compile(r"@[0-9a-f]{12}$")
 
 
 def installed() -> bool:
@@ -30,7 +34,7 @@ def require_extra() -> None:
 
 
 def chosen(vision_model: str | os.PathLike[str] | None = None) -> str | None:
-    """The name of the model to use, or None for no model. A folder's name is its absolute path."""
+    """The name of the model to use, or None for no model."""
     name = os.fspath(vision_model or os.environ.get(VARIABLE, "")).strip()
     if not name:
         return DEFAULT_MODEL if installed() else None
@@ -38,20 +42,44 @@ def chosen(vision_model: str | os.PathLike[str] | None = None) -> str | None:
         return None
     require_extra()
     path = Path(name).expanduser()
-    is_on_hub = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) and not path.exists()
-    return name if is_on_hub else str(path.resolve())
+    if _FINGERPRINT.search(name) or (_HUB_NAME.fullmatch(name) and not path.is_dir()):
+        return name
+    return name_of(path.resolve())
 
 
-def is_folder(model: str) -> bool:
-    return Path(model).is_absolute()
+def name_of(folder: Path) -> str:
+    """The path and a fingerprint of the weights, since other weights there are another model."""
+    if not (files := sorted(folder.glob(WEIGHTS))):
+        fault = "has no model.safetensors" if folder.is_dir() else "is not a folder"
+        raise InputError(
+            f"{folder} {fault}. Give `vision_model=` the folder of a SigLIP model, "
+            f"a name such as {DEFAULT_MODEL}, or none."
+        )
+    samples = hashlib.sha256()
+    for path in files:
+        with path.open("rb", buffering=0) as file:
+            for part in range(512):
+                file.seek(os.fstat(file.fileno()).st_size * part // 512)
+                samples.update(file.read(256))
+    return f"{folder}@{samples.hexdigest()[:12]}"
 
 
-def is_ready(model: str) -> bool:
-    """Whether the model has been converted, and so opens without the network."""
-    return converted_folder(model).exists()
+def source_folder(model: str) -> Path | None:
+    """The folder that a model is named after. None for a name on Hugging Face."""
+    return None if _HUB_NAME.fullmatch(model) else Path(_FINGERPRINT.sub("", model))
 
 
 def converted_folder(model: str) -> Path:
     """Where the model is kept in the form that runs. All homes share it."""
     digest = hashlib.sha256(model.encode()).hexdigest()[:8]
     return user_cache_path("hyperlens") / "vision" / f"{Path(model).name}-{digest}-{LAYOUT}"
+
+
+def is_ready(model: str) -> bool:
+    """Whether the model is converted and whole, and so opens without the network."""
+    folder = converted_folder(model)
+    try:
+        sizes = json.loads((folder / "settings.json").read_bytes())["sizes"]
+        return all((folder / name).stat().st_size == size for name, size in sizes.items())
+    except (OSError, ValueError):
+        return False

@@ -6,6 +6,7 @@ all channels (QuaRot: Ashkboos and others, 2024). The rotation and each layer no
 fold into the linear layers, so this needs no calibration data and costs nothing to run.
 """
 
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ def write_vision_tower(checkpoint: Checkpoint, path: Path) -> None:
             "input", Linear(patches.weight, patches.bias + tower.positions) @ tower.into
         )
         for layer in range(tower.depth):
-            x = tower.block(x, layer)
+            x = tower.block(x, layer, exact_fc1=layer == 0)
         graph.save(path, [1, len(tower.positions), len(patches.weight)], tower.pooled(x))
 
 
@@ -38,6 +39,13 @@ def write_text_tower(checkpoint: Checkpoint, path: Path) -> None:
             x = tower.block(x, layer, last_position_only=layer == tower.depth - 1)
         head = tower.out_of("final_layer_norm") @ tower.layer("head")
         graph.save(path, [1, *tower.positions.shape], graph.linear(tower.normalised(x), head))
+
+
+def write_mean(path: Path) -> None:
+    """One small layer in 8 bits, with which `runtime` tries the processor."""
+    graph = Graph(BytesIO())
+    mean = Linear.unbiased(np.full((16, 16), 1 / 16, np.float32))
+    graph.save(path, [1, 16, 16], graph.quantised("input", mean))
 
 
 def _patch_embedding(checkpoint: Checkpoint) -> Linear:
@@ -85,7 +93,10 @@ class _Tower:
         norm = self.layer(layer_norm)
         return Linear(self._rotation.T * norm.weight, norm.bias)
 
-    def block(self, x: str, layer: int, last_position_only: bool = False) -> str:
+    def block(
+        self, x: str, layer: int, last_position_only: bool = False, exact_fc1: bool = False
+    ) -> str:
+        """In the first block over patches, `fc1` alone would cause three quarters of the error."""
         graph, name = self._graph, f"encoder.layers.{layer}"
         norm = self.out_of(f"{name}.layer_norm1")
         query, key, value, out = (
@@ -103,7 +114,8 @@ class _Tower:
         x = graph.node("Add", x, graph.quantised(attended, out @ self.into))
 
         up = self.out_of(f"{name}.layer_norm2") @ self.layer(f"{name}.mlp.fc1")
-        hidden = graph.fused("FastGelu", graph.quantised(self.normalised(x), up))
+        fc1 = graph.linear if exact_fc1 else graph.quantised
+        hidden = graph.fused("FastGelu", fc1(self.normalised(x), up))
         down = self.layer(f"{name}.mlp.fc2") @ self.into
         return graph.node("Add", x, graph.quantised_by_row(hidden, down))
 
