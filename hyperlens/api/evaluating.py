@@ -11,8 +11,10 @@ from graph.home import Home
 if TYPE_CHECKING:
     from ranking.evaluation import Report
 
-_KEPT = ("protocol", "method", "floor", "queries", "k", "ndcg", "gain", "gain_low", "gain_high")
-_COMPARABLE = ("k", "share", "test")  # runs that differ in these are not one trend
+_KEPT = (
+    *("protocol", "method", "floor", "queries", "k", "ndcg", "ndcg_low", "ndcg_high"),
+    *("gain", "gain_low", "gain_high", "ties_with_best", "verdict"),
+)
 
 
 def history(home: Home) -> list[dict[str, Any]]:
@@ -27,6 +29,8 @@ def history(home: Home) -> list[dict[str, Any]]:
 
 def recorded(home: Home, report: "Report", share: float | None, has_test: bool) -> "Report":
     """Add a report to the history, and give it the runs that it can be compared with."""
+    from ranking.evaluation.report import COMPARABLE  # slow to import, and `history` needs none
+
     at = datetime.now(UTC).isoformat(timespec="seconds")
     run = {"at": at, "seed": report.seed, "share": share, "test": has_test}
     rows = [run | {key: row[key] for key in _KEPT} for row in report.rows()]
@@ -41,5 +45,5 @@ def recorded(home: Home, report: "Report", share: float | None, has_test: bool) 
     except OSError as error:
         lack = f"The history in {home.evaluations} cannot be kept: {error.strerror}."
         return replace(report, notes=(*report.notes, lack))
-    alike = (row for row in past if all(row.get(key) == rows[0][key] for key in _COMPARABLE))
+    alike = (row for row in past if all(row.get(key) == rows[0][key] for key in COMPARABLE))
     return replace(report, history=tuple(alike))

@@ -1,1 +1,1 @@
-"""Results and evaluations as web pages, each one self-contained file."""
+"""Results and evaluations as web pages: the parts that a saved page and the web app share."""

@@ -1,172 +1,79 @@
-"""Lays out a map that needs no network: pins, the towns around them, and a scale bar.
+"""What a map shows: a pin for each result that has a position, and the sheets around them."""
 
-It is in Web Mercator at a whole zoom level, so that tiles fit it if the reader wants them.
-"""
-
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from graph.sphere import EARTH_RADIUS
-from graph.towns import towns
+from hyperlens.pages.outlines import MAX_LATITUDE, Points, mercator
+from hyperlens.pages.sheets import LEVELS
 from ranking.lists.answers import Result
 
-SIZE, MARGIN, TILE = 400, 28, 256  # pixels
-MAX_LATITUDE = 85
-MAX_ZOOM, REGION_ZOOM = 15, 8  # results in one spot are shown in their region
-PIN_REACH = 28  # results closer than this share a pin
-MAX_NAMES, DOT_GRID = 12, 4
-TOWN_REACH = 10_000  # metres around each town are drawn as land
+WIDEST = 1.5  # sheets between the pins, past which a level has only the sheets under a pin
+MARGIN = 0.25  # of a sheet's side, at least, around the pins
 
-Points = NDArray[np.float64]
-Box = tuple[float, float, float, float]  # left, top, right, bottom
+SheetKey = tuple[int, int, int]
 
 
-class Mark(NamedTuple):
-    x: float
-    y: float
-    text: str
-
-
-@dataclass(frozen=True)
-class Pin:
-    x: float
-    y: float
-    results: list[Result]
-
-    @property
-    def text(self) -> str:
-        first, *others = (result.rank for result in self.results)
-        return f"{first} +{len(others)}" if others else str(first)
-
-    @property
-    def width(self) -> int:
-        return max(22, 10 + 7 * len(self.text))
+class Pin(NamedTuple):
+    result: Result
+    lat: float  # a pole is drawn at the map's edge
+    lon: float  # past 180 if the pins straddle the date line
 
 
 @dataclass(frozen=True)
 class Chart:
     pins: list[Pin]
-    own: list[tuple[float, float]]
-    dots: list[tuple[float, float]]  # towns, which together outline the land
-    reach: int  # of the land around a dot
-    names: list[Mark]
-    tiles: list[Mark]  # each tile's corner, and its "zoom/x/y"
-    scale: tuple[float, str]  # the bar's length and label
-    size: int = SIZE
+    subjects: list[Pin]  # what was asked about
+    own: list[Pin]  # the user's photos, which the first view need not show
+
+    def sheets(self) -> list[SheetKey]:
+        """Those that a saved page needs for the first view, and to zoom in on a pin."""
+        points = mercator(*np.array([pin[1:] for pin in self.pins + self.subjects]).T)
+        keys = []
+        for level in LEVELS:
+            spots = points * 2**level
+            margin = max(np.ptp(spots, axis=0).max(), MARGIN)
+            if margin <= WIDEST:
+                keys += _covering(level, spots.min(axis=0) - margin, spots.max(axis=0) + margin)
+            else:
+                keys += [key for spot in spots for key in _covering(level, spot, spot)]
+        return list(dict.fromkeys(keys))
 
 
-def chart(results: Sequence[Result], own: Sequence[Result] = ()) -> Chart | None:
-    """The map of the results that have a position, with those of `own` that fall inside it."""
-    placed, own = ([r for r in rs if None not in (r.lat, r.lon)] for rs in (results, own))
-    if not placed:
+def chart(
+    results: Iterable[Result], subjects: Iterable[Result] = (), own: Iterable[Result] = ()
+) -> Chart | None:
+    """The map of those that have a position, or None if no result or subject has."""
+    pins, asked, others = map(_pins, (results, subjects, own))
+    if not pins and not asked:
         return None
-    centre, zoom = _frame(_positions(placed))
-    world = TILE * 2**zoom
-    metres_per_pixel = math.tau * EARTH_RADIUS / world / math.cosh(math.tau * (0.5 - centre[1]))
-    reach = max(3, round(TOWN_REACH / metres_per_pixel))
+    middle = _middle([pin.lon for pin in pins + asked])
 
-    def pixels(points: Points) -> Points:
-        offsets = points - centre
-        offsets[:, 0] -= offsets[:, 0].round()  # the short way round
-        return np.asarray(np.round(offsets * world + SIZE / 2, 1))
+    def unwrapped(some: list[Pin]) -> list[Pin]:
+        return [pin._replace(lon=pin.lon - 360 * round((pin.lon - middle) / 360)) for pin in some]
 
-    pins = _pins(placed, pixels(_positions(placed)))
-    town_names, town_points = _towns()
-    spots = pixels(town_points)
-    near = np.flatnonzero(_inside(spots, reach))
-    names = [(p.x, p.y, p.results[0].place or p.results[0].name) for p in pins]
-    names += [(*spots[town].tolist(), town_names[town]) for town in near[:200]]
-    mine = pixels(_positions(own))
-    return Chart(
-        pins=pins,
-        own=mine[_inside(mine)].tolist(),
-        dots=(np.unique(spots[near] // DOT_GRID, axis=0).astype(int) * DOT_GRID).tolist(),
-        reach=reach,
-        names=_legible([Mark(x, y, text) for x, y, text in names if text], pins),
-        tiles=_tiles(centre * world - SIZE / 2, zoom),
-        scale=_scale(metres_per_pixel),
-    )
+    return Chart(unwrapped(pins), unwrapped(asked), unwrapped(others))
 
 
-@cache
-def _towns() -> tuple[list[str], Points]:
-    """Names and positions, the largest town first."""
-    known = towns().sort("population", descending=True, maintain_order=True)
-    return known["name"].to_list(), _mercator(known["lat"], known["lon"])
-
-
-def _mercator(lat: ArrayLike, lon: ArrayLike) -> Points:
-    """Positions in the unit square, from its north-west corner."""
-    phi = np.radians(np.clip(np.asarray(lat), -MAX_LATITUDE, MAX_LATITUDE))
-    return np.column_stack([np.asarray(lon) / 360 + 0.5, 0.5 - np.arcsinh(np.tan(phi)) / math.tau])
-
-
-def _positions(results: Sequence[Result]) -> Points:
-    return _mercator(*np.array([(r.lat, r.lon) for r in results], float).reshape(-1, 2).T)
-
-
-def _frame(points: Points) -> tuple[Points, int]:
-    """The centre and the closest zoom that show all points. The widest gap in longitude is cut."""
-    xs = np.sort(points[:, 0])
-    gaps = np.diff(xs, prepend=xs[-1] - 1)
-    corner = np.array([xs[gaps.argmax()], points[:, 1].min()])
-    extent = np.array([1 - gaps.max(), np.ptp(points[:, 1])])
-    zoom = math.floor(math.log2((SIZE - 2 * MARGIN) / TILE / max(extent.max(), 1e-9)))
-    return corner + extent / 2, zoom if zoom <= MAX_ZOOM else REGION_ZOOM
-
-
-def _inside(points: Points, margin: int = 0) -> NDArray[np.bool_]:
-    return np.asarray(((points > -margin) & (points < SIZE + margin)).all(axis=1))
-
-
-def _pins(results: Sequence[Result], points: Points) -> list[Pin]:
-    pins: list[Pin] = []
-    for result, (x, y) in zip(results, points.tolist(), strict=True):
-        if close := [pin for pin in pins if math.hypot(pin.x - x, pin.y - y) < PIN_REACH]:
-            close[0].results.append(result)
-        else:
-            pins.append(Pin(x, y, [result]))
-    return pins
-
-
-def _legible(names: Sequence[Mark], pins: Sequence[Pin]) -> list[Mark]:
-    """The first names that fit by their points, clear of the pins, the scale and each other."""
-    taken: list[Box] = [(p.x - p.width / 2, p.y - 11, p.x + p.width / 2, p.y + 11) for p in pins]
-    taken.append((0, SIZE - 36, 130, SIZE))
-    kept: dict[str, Mark] = {}
-    for (x, y, text), drop in product(names, (1, 12, -27)):
-        half = 3.3 * len(text) + 4
-        if 0 < x < SIZE:  # a name at the edge moves inwards
-            x = round(min(max(x, half + 1), SIZE - half - 1), 1)
-        left, top, right, bottom = box = (x - half, y + drop, x + half, y + drop + 15)
-        clear = all(right < a or c < left or bottom < b or d < top for a, b, c, d in taken)
-        if clear and min(box) > 0 and max(box) < SIZE and text not in kept:
-            taken.append(box)
-            kept[text] = Mark(x, round(bottom - 3, 1), text)
-    return list(kept.values())[:MAX_NAMES]
-
-
-def _tiles(corner: Points, zoom: int) -> list[Mark]:
-    left, top = corner.tolist()
-    columns, rows = (range(int(at // TILE), int((at + SIZE) // TILE) + 1) for at in (left, top))
+def _pins(results: Iterable[Result]) -> list[Pin]:
     return [
-        Mark(round(x * TILE - left, 1), round(y * TILE - top, 1), f"{zoom}/{x % 2**zoom}/{y}")
-        for x, y in product(columns, rows)
-        if 0 <= y < 2**zoom
+        Pin(result, min(max(result.lat, -MAX_LATITUDE), MAX_LATITUDE), result.lon)
+        for result in results
+        if result.lat is not None and result.lon is not None
     ]
 
 
-def _scale(metres_per_pixel: float) -> tuple[float, str]:
-    """The longest round distance within a quarter of the map, true at its centre."""
-    most = metres_per_pixel * SIZE / 4
-    power = 10 ** math.floor(math.log10(most))
-    metres = max(step * power for step in (1, 2, 5) if step * power <= most)
-    label = f"{metres // 1000:,} km" if metres >= 1000 else f"{metres} m"
-    return round(metres / metres_per_pixel, 1), label
+def _middle(longitudes: Sequence[float]) -> float:
+    """The middle of the shortest arc that holds them all."""
+    ordered = np.sort(longitudes)
+    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
+    return float(ordered[gaps.argmax()] + (360 - gaps.max()) / 2)
+
+
+def _covering(level: int, low: Points, high: Points) -> list[SheetKey]:
+    side = 2**level
+    columns, rows = (range(int(a // 1), int(b // 1) + 1) for a, b in zip(low, high, strict=True))
+    return [(level, x % side, y) for x, y in product(columns, rows) if 0 <= y < side]

@@ -1,35 +1,77 @@
-"""Fills a template, escaping all text, under a policy that allows only our style and script."""
+"""The templates, which escape all text, and the one style and script that go with them."""
 
 from base64 import b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from hyperlens.pages import wording
+from hyperlens.pages.chart import chart
 
-def render(template: str, **values: object) -> str:
-    templates = Environment(
+TILE_SERVER = "https://tile.openstreetmap.org"
+_OURS = files("hyperlens.pages") / "static"
+
+
+@cache
+def templates() -> Environment:
+    """Import its macros `with context`, and give that context a `site`."""
+    environment = Environment(
         loader=PackageLoader("hyperlens.pages"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
-    folder = files("hyperlens.pages") / "templates"
-    style, script = ((folder / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    environment.globals.update(wording=wording, chart=chart, standings=_standings)
+    return environment
+
+
+def _standings(rows: Iterable[Mapping[str, Any]]) -> Sequence[object]:
+    from hyperlens.pages.standings import standings  # `ranking.evaluation` is slow to import
+
+    return standings(rows)
+
+
+@cache
+def style(maps: bool = True) -> str:
+    return _joined("css", ["page", "cards", "evaluation"], maps)
+
+
+@cache
+def script(maps: bool = True) -> str:
+    return _joined("js", ["page"], maps)
+
+
+def _joined(suffix: str, names: list[str], maps: bool) -> str:
+    parts = [_OURS / f"{name}.{suffix}" for name in names]
+    if maps:
+        leaflet = files("xstatic.pkg.leaflet") / "data" / f"leaflet.{suffix}"
+        parts += [leaflet, _OURS / f"map.{suffix}"]
+    return "\n".join(part.read_text("utf-8") for part in parts)
+
+
+def render(template: str, maps: bool = False, **values: object) -> str:
+    """One self-contained file, under a policy that allows no style or script but its own."""
+    css, js = style(maps), script(maps)
     policy = (
-        f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
-        "img-src data: blob: https: http:; connect-src https://tile.openstreetmap.org; "
+        f"default-src 'none'; style-src '{digest(css)}'; script-src '{digest(js)}'; "
+        f"img-src data: blob: https: http:; connect-src {TILE_SERVER}; "
         "base-uri 'none'; form-action 'none'"
     )
-    page = templates.get_template(template)
-    return page.render(style=Markup(style), script=Markup(script), policy=policy, **values)
+    page = templates().get_template(template)
+    return page.render(style=Markup(css), script=Markup(js), policy=policy, **values)
 
 
 def data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
+    """How a content security policy names an inline style or script."""
     return f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}"

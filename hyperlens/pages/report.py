@@ -1,22 +1,20 @@
-"""An evaluation as a page of tables and curves."""
+"""An evaluation as a page: the verdict first, and the figures folded away under it."""
 
 from hyperlens.pages.render import data_url, render
-from ranking.evaluation.plots import curves, trend
+from hyperlens.pages.site import Site
+from hyperlens.pages.standings import standings
+from ranking.evaluation.plots import curves
 from ranking.evaluation.report import CUTS, Report
-from ranking.evaluation.verdict import on_one
 
 
 def report(evaluation: Report) -> str:
     """One HTML file. Each plot is an image, so that its style stays out of the page's."""
+    found = standings(evaluation.history or evaluation.rows())
     return render(
         "report.html",
         report=evaluation,
+        standing_of={each.best["protocol"]: each for each in found},
         cuts=CUTS,
-        verdict=on_one,
-        plot=lambda comparison: _image(curves([comparison])),
-        plot_trend=lambda rows: _image(trend(rows)),
+        plot=lambda comparison: data_url(curves([comparison]).encode(), "image/svg+xml"),
+        site=Site(),
     )
-
-
-def _image(svg: str) -> str:
-    return data_url(svg.encode(), "image/svg+xml")

@@ -1,8 +1,8 @@
-"""Recall-precision curves, as in the first paper's figures, and the trend of a gain."""
+"""Recall-precision curves, as in the first paper's figures."""
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib import rc_context
@@ -13,15 +13,15 @@ from ranking.evaluation.report import Comparison
 
 # A method looks the same in every plot, and its marker tells it apart without colour.
 _LOOKS = {
-    "blend": ("#0072b2", "o"),
+    "blend": ("#1f83c9", "o"),
     "irh": ("#d55e00", "s"),
     "irh1": ("#e69f00", "v"),
     "qgso": ("#009e73", "^"),
     "hosvd": ("#cc79a7", "D"),
     "rmtf": ("#56b4e9", "P"),
-    "trending": ("#444444", "+"),
+    "trending": ("#9467bd", "+"),
 }
-_FLOOR = ("#777777", "x")
+_FLOOR = ("#888888", "x")
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "hyperlens",  # the same ids each time, so the same report gives the same file
@@ -29,7 +29,13 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
 }
-_COLUMNS, _DATES = 3, 4
+_COLUMNS = 3
+# Matplotlib writes each colour into a style attribute, so a rule can pick it out.
+_DARK = """<style>@media (prefers-color-scheme: dark) {
+[style*="fill: #ffffff"] { fill: #1c212b !important }
+[style*="stroke: #000000"] { stroke: #a3abbb !important }
+text { fill: #e8eaf0 }
+}</style>"""
 
 
 def curves(comparisons: Sequence[Comparison]) -> str:
@@ -43,28 +49,13 @@ def curves(comparisons: Sequence[Comparison]) -> str:
         return _svg(figure)
 
 
-def trend(rows: Sequence[Mapping[str, Any]]) -> str:
-    """An `<svg>` element with one method's gain and its interval in each of some evaluations."""
-    runs, colour = range(len(rows)), _LOOKS.get(rows[0]["method"], _FLOOR)[0]
-    gain, low, high = ([row[key] for row in rows] for key in ("gain", "gain_low", "gain_high"))
-    with rc_context(_STYLE):
-        figure = Figure(figsize=(5.2, 3.6), layout="constrained")
-        axes = figure.add_subplot()
-        axes.fill_between(runs, low, high, color=colour, alpha=0.2, linewidth=0)
-        axes.plot(runs, gain, color=colour, marker="o", markersize=4)
-        axes.axhline(0, color=_FLOOR[0], linestyle="--")
-        ticks = runs[:: math.ceil(len(rows) / _DATES)]
-        axes.set_xticks(ticks, [rows[run]["at"][:10] for run in ticks])
-        axes.set_title(f"Trend of {rows[0]['method']}'s gain over the floor", loc="left")
-        return _svg(figure)
-
-
 def _svg(figure: Figure) -> str:
     text = io.StringIO()
     figure.savefig(
         text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
     )
-    return text.getvalue()[text.getvalue().index("<svg") :]
+    svg = text.getvalue()[text.getvalue().index("<svg") :]
+    return svg.replace("<defs>", f"<defs>{_DARK}", 1)
 
 
 def _draw(axes: Axes, comparison: Comparison) -> None:

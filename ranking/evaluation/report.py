@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ranking.evaluation.outcomes import FEW_QUERIES, Comparison, Estimate, Outcome
-from ranking.evaluation.verdict import on_all, on_one
+from ranking.evaluation.verdict import on_lead, on_one, on_others
 
 __all__ = ["CUTS", "Comparison", "Estimate", "Outcome", "Report"]
 
 CUTS = (1, 2, 5, 8, 10)  # the list lengths of the first paper's table
 DEFAULT_METHOD = "blend"
+COMPARABLE = ("k", "share", "test")  # runs that differ in these are not one trend
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,12 @@ class Report:
     @property
     def verdict(self) -> str:
         """Which method is best, by how much over the floor, and what is a tie."""
-        return on_all(self.lead, self.comparisons, DEFAULT_METHOD)
+        return f"{on_lead(self.lead)} {self.elsewhere}".strip()
+
+    @property
+    def elsewhere(self) -> str:
+        """The verdict's last sentence: how the default method does on the other protocols."""
+        return on_others(self.lead, self.comparisons, DEFAULT_METHOD)
 
     def watched(self, protocol: str) -> Outcome:
         """The outcome of the default method or, if that did not run, of the best."""

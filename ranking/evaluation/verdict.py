@@ -27,16 +27,19 @@ def on_one(comparison: Comparison) -> str:
     return words
 
 
-def on_all(lead: Comparison, comparisons: Sequence[Comparison], default: str) -> str:
-    """The verdict on the `lead`, and where else the `default` method is not the one to use."""
-    words = f"On {lead.protocol} ({lead.about}), {_continued(on_one(lead))}"
+def on_lead(lead: Comparison) -> str:
+    return f"On {lead.protocol} ({lead.about}), {_continued(on_one(lead))}"
+
+
+def on_others(lead: Comparison, comparisons: Sequence[Comparison], default: str) -> str:
+    """Where else than in the `lead` the `default` method is not the one to use."""
     others = [
         each
         for each in comparisons
         if each is not lead and each.queries >= FEW_QUERIES and default in each
     ]
     if not others:
-        return words
+        return ""
     lost = [
         f"{each.outcomes[0].method} on {each.protocol}"
         for each in others
@@ -44,8 +47,8 @@ def on_all(lead: Comparison, comparisons: Sequence[Comparison], default: str) ->
     ]
     if not lost:
         rest = ", ".join(each.protocol for each in others)
-        return f"{words} On {rest}, {default} is best or ties with the best."
-    return f"{words} Elsewhere, {default} is beaten only by {_listed(lost)}."
+        return f"On {rest}, {default} is best or ties with the best."
+    return f"Elsewhere, {default} is beaten only by {_listed(lost)}."
 
 
 def _margin(best: Outcome, floor: Outcome) -> str:

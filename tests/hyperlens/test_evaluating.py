@@ -82,5 +82,5 @@ def test_the_history_outlives_a_torn_line_and_shows_as_a_trend(tmp_path):
     assert [row["gain"] for row in latest.trend("future")] == [0.2, 0.1]
     table = " ".join(written(latest, Format.TABLE).split())
     assert table.startswith(latest.verdict) and table.endswith("+0.200, +0.100")
-    assert "Trend of the gain over 2 evaluations" in written(latest, Format.HTML)
+    assert "Gains: +0.200, +0.100" in written(latest, Format.HTML)
     assert "blend is best" in json.loads(written(latest, Format.JSON).splitlines()[0])["verdict"]

@@ -1,0 +1,101 @@
+"""What a page shows beside an answer: names, main tags, and photos of places and people."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from graph.model import Kind
+from ranking.baselines import popularity
+from ranking.data.arrays import Ints, lookup
+from ranking.data.history import History
+from ranking.data.query import Query
+from ranking.data.state import State
+from ranking.data.vectors import EMPTY, SparseVector
+from ranking.lists.answers import Answer, Result, describe
+from ranking.lists.filters import nameable, unwanted
+from ranking.lists.naming import labels
+
+OWN_PHOTOS = 8
+CARD_PHOTOS = 3
+MOST_ASKED = 24  # of each kind: a town may stand for hundreds of geoclusters
+SAMPLE = 200  # of a place's or a person's photos, from which its main tags come
+
+
+def illustrated(state: State, query: Query, answer: Answer) -> Answer:
+    """The answer with `asked` and `own`, and each result with `main_tags` and `photos`."""
+    history = History(state, query.of(Kind.USER))
+    results = {result.id: result for result in with_pictures(history, answer.results)}
+    groups = [replace(g, results=tuple(results[r.id] for r in g.results)) for g in answer.groups]
+    asked = [
+        result
+        for kind in (Kind.USER, Kind.IMAGE, Kind.PLACE)
+        for result in _described(state, kind, query.of(kind)[:MOST_ASKED])
+    ]
+    own = np.union1d(history.uploads.indices, history.favorites.indices)
+    own = own[~np.isin(own, query.of(Kind.IMAGE)) & nameable(Kind.IMAGE, own, history)]
+    own = own[:: max(len(own) // OWN_PHOTOS, 1)][:OWN_PHOTOS]
+    return replace(
+        answer,
+        results=tuple(results.values()),
+        groups=tuple(groups),
+        asked=tuple(_tagged(history, result) for result in asked),
+        own=with_pictures(history, _described(state, Kind.IMAGE, own)),
+    )
+
+
+def with_pictures(history: History, results: Iterable[Result]) -> tuple[Result, ...]:
+    """The results with `main_tags` and `photos`, as the users of `history` may see them."""
+    return tuple(
+        _tagged(history, result) if result.kind is Kind.IMAGE else _pictured(history, result)
+        for result in results
+    )
+
+
+def _described(state: State, kind: Kind, numbers: Iterable[int]) -> tuple[Result, ...]:
+    chosen = np.array(list(numbers), np.int64)
+    return describe(state, kind, chosen, np.zeros(len(chosen)))
+
+
+def _tagged(history: History, result: Result) -> Result:
+    state = history.state
+    if (
+        result.kind is not Kind.IMAGE
+        or (image := state.vertices(Kind.IMAGE).find(result.id)) is None
+    ):
+        return result
+    return replace(result, main_tags=_main_tags(history, state.items.tag_counts.row(image)))
+
+
+def _pictured(history: History, result: Result) -> Result:
+    """A place or a person gets its best-liked photos, and they and a group their main tags."""
+    state, items = history.state, history.state.items
+    if (number := state.vertices(result.kind).find(result.id)) is None:
+        return result
+    images, tags = EMPTY.indices, EMPTY
+    if result.kind is Kind.GROUP:
+        tags = state.base.interactions.group_tags.row(number)
+    elif result.kind in (Kind.USER, Kind.PLACE):
+        images = (items.owners if result.kind is Kind.USER else items.places).T.row(number).indices
+        images = _best_first(history, images)[:SAMPLE]
+        tags = items.tags.sum_rows(SparseVector.of(images))
+        if result.kind is Kind.USER and not len(tags):
+            tags = History(state, (number,)).tag_counts
+    photos = _described(state, Kind.IMAGE, images[:CARD_PHOTOS])
+    return replace(result, photos=photos, main_tags=_main_tags(history, tags))
+
+
+def _best_first(history: History, images: Ints) -> Ints:
+    shown = nameable(Kind.IMAGE, images, history)
+    images = images[shown & ~np.isin(images, np.concatenate(unwanted(Kind.IMAGE, history)))]
+    return images[np.argsort(-popularity(history.state, Kind.IMAGE)[images], kind="stable")]
+
+
+def _main_tags(history: History, counts: SparseVector) -> tuple[str, ...]:
+    """Those that many photographers use and few photos have: neither private codes nor "photo"."""
+    state, items = history.state, history.state.items
+    counts = counts.where(nameable(Kind.TAG, counts.indices, history))
+    photographers = lookup(items.owner_counts(items.tags), counts.indices)
+    idf = items.idf(lookup(items.tag_frequencies, counts.indices))
+    telling = counts.times(idf * np.log(1.5 + photographers))
+    return tuple(labels(state, Kind.TAG, telling.top(len(telling)).indices).values())
