@@ -1,16 +1,19 @@
 # The Hyperlens service. See docs/server.md.
 FROM python:3.11-slim AS build
+# With heic,vision the service sees what pictures show. It fetches the model at its first use.
+ARG EXTRAS=heic
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/hyperlens \
-    && /opt/hyperlens/bin/pip install --no-cache-dir ".[heic]"
+    && /opt/hyperlens/bin/pip install --no-cache-dir ".[$EXTRAS]"
 
 FROM python:3.11-slim
 COPY --from=build /opt/hyperlens /opt/hyperlens
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data hyperlens \
     && install --directory --owner hyperlens --group hyperlens --mode 700 /data
 # All that is written goes to /data, so the rest of the image may be read-only.
-ENV PATH=/opt/hyperlens/bin:$PATH HYPERLENS_HOME=/data/home NUMBA_CACHE_DIR=/data/numba
+ENV PATH=/opt/hyperlens/bin:$PATH HYPERLENS_HOME=/data/home NUMBA_CACHE_DIR=/data/numba \
+    XDG_CACHE_HOME=/data/.cache
 USER 10001:10001
 WORKDIR /data
 VOLUME /data

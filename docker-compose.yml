@@ -22,7 +22,10 @@ services:
       start_period: 60s
 
   hyperlens:
-    build: .
+    build:
+      context: .
+      args:
+        EXTRAS: "${HYPERLENS_EXTRAS:-heic}"
     restart: unless-stopped
     depends_on:
       neo4j:
@@ -34,6 +37,7 @@ services:
       NEO4J_PASSWORD: "${NEO4J_PASSWORD:?set NEO4J_PASSWORD to at least 8 characters}"
       HYPERLENS_API_TOKEN: "${HYPERLENS_API_TOKEN:-}"
       HYPERLENS_READ_TOKEN: "${HYPERLENS_READ_TOKEN:-}"
+      HYPERLENS_VISION_MODEL: "${HYPERLENS_VISION_MODEL:-}"
     volumes:
       - home:/data
     read_only: true

@@ -1,7 +1,9 @@
 """A SigLIP model as its publisher gives it: settings, safetensors and a SentencePiece model."""
 
 import json
+import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,24 +63,24 @@ def read(model: str) -> Checkpoint:
             f"{source} no longer holds the model {model}. Put that back, "
             "or load again with `vision_model=` to embed the pictures anew."
         )
-    with disable_progress_bars():
-        folder = source or _download(model, _SETTINGS)
+    folder = source or _download(model, _SETTINGS)
     config = _settings(model, folder / _SETTINGS[0])
     _check_architecture(model, config)
     preprocessor, tokenizer = (_settings(model, folder / name) for name in _SETTINGS[1:])
     if not source:
         note(f"Fetching the model {model}, once. No picture leaves this machine.")
-        folder = _download(model, [*_TOKENIZERS, WEIGHTS])
+        folder = _download(model, [*_TOKENIZERS, WEIGHTS], progress=sys.stderr.isatty())
     sentencepiece = _found(model, folder, _TOKENIZERS)[0]
     opened: list[Any] = [safe_open(file, "numpy") for file in _found(model, folder, [WEIGHTS])]
     files = {tensor: file for file in opened for tensor in file.keys()}  # noqa: SIM118
     return Checkpoint(config, preprocessor, tokenizer, sentencepiece, files)
 
 
-def _download(model: str, patterns: list[str]) -> Path:
+def _download(model: str, patterns: list[str], progress: bool = False) -> Path:
     try:
-        revision = _REVISIONS.get(model)
-        return Path(snapshot_download(model, revision=revision, allow_patterns=patterns))
+        with nullcontext() if progress else disable_progress_bars():
+            revision = _REVISIONS.get(model)
+            return Path(snapshot_download(model, revision=revision, allow_patterns=patterns))
     except Exception as error:  # the hub, its HTTP client and its file transfer each have their own
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise HyperlensError(

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
+from sentencepiece import SentencePieceProcessor
 
 from graph.errors import InputError
 from graph.progress import note, step
@@ -35,7 +36,7 @@ def convert(model: str) -> None:
             with step("Preparing the model"), one_blas_thread():
                 _write(checkpoint, draft)
             draft.rename(folder)
-        except (KeyError, TypeError, ValueError, SafetensorError) as error:
+        except (KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"{model} is damaged, or is no SigLIP model: {cause}.") from error
         finally:
@@ -60,6 +61,8 @@ def _write(checkpoint: Checkpoint, folder: Path) -> None:
         for rows in checkpoint.in_parts("text_model.embeddings.token_embedding.weight"):
             file.write(rows.astype(np.float16).tobytes())
             tokens += len(rows)
+    if len(SentencePieceProcessor(model_file=str(checkpoint.sentencepiece))) > tokens:
+        raise ValueError("its tokenizer is another model's")
     shutil.copyfile(checkpoint.sentencepiece, folder / "tokenizer.model")
     settings = {
         "dimensions": len(checkpoint["text_model.head.bias"]),
