@@ -70,8 +70,17 @@ RETURN user, image, path"""
 
 
 def style() -> str:
-    """The style as JSON on one line, as the setting `browser.post_connect_cmd` needs it."""
+    """The style as JSON on one line."""
     return json.dumps(json.loads(STYLE_FILE.read_text("utf-8")))
+
+
+def sign_in_commands() -> str:
+    """What Browser runs at sign-in, for the setting `browser.post_connect_cmd`.
+
+    With `autoComplete`, it would add everyone's RECOMMENDED arrows to the images of a result.
+    `clear` removes the printout of the style. That of `config` comes later, and stays.
+    """
+    return f"style {style()}; config autoComplete: false; clear"
 
 
 def ready_query(user: str | None = None, image: str | None = None) -> str:

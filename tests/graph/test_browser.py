@@ -22,7 +22,8 @@ def test_every_kind_is_styled_in_full():
     style = json.loads(browser.style())
     for kind in (*Kind, *Relation):
         assert style[f"node.{kind.label}"].keys() == style["node.Vertex"].keys()
-    assert len({style[f"node.{kind.label}"]["color"] for kind in Kind}) == len(Kind)
+    colours = [style[f"node.{kind.label}"]["color"] for kind in (*Kind, *Relation)]
+    assert len(set(colours)) == len(colours)
 
 
 def test_paths_lead_from_the_user_to_the_image(store):
@@ -64,7 +65,8 @@ def test_browser_signs_in_and_shows_the_styled_graph(store, home):
         page.set_default_timeout(90_000)
         page.get_by_test_id("password").fill(home.password())
         page.get_by_test_id("connect").click()
-        page.get_by_text("node.Hyperedge {").wait_for()
+        page.get_by_text('"autoComplete": false').wait_for()
+        assert not page.get_by_text("node.Hyperedge {").count()
         page.get_by_test_id("editor-Run").click()
         page.locator("g.node").first.wait_for()
         drawn = page.locator("g.node").evaluate_all(

@@ -20,6 +20,7 @@ def examples(page, language):
 
 
 CYPHER = examples("cookbook.md", "cypher")
+GRAPH = CYPHER.pop("A stored list as a graph")
 PYTHON = examples("cookbook.md", "python") | examples("exploring.md", "python")
 ROWS = {
     "A user's stored list": [
@@ -79,6 +80,16 @@ def test_no_query_returns_or_uses_an_image_that_was_hidden_by_cypher(store, valu
     found = after_hiding("42")
     assert found.pop("A user's stored list") == [[2, "44", "Olympus", "popular"]]
     assert not ("42" in str(found) or "dome" in str(found))
+
+
+def test_a_list_is_drawn_with_its_photographers_and_without_hidden_images(store):
+    def drawn():
+        ids = "[path IN [listed, taken] | [node IN nodes(path) | node.id]]"
+        return [row for [row] in store.cypher(f"CALL () {{ {GRAPH} }} RETURN {ids}").rows]
+
+    assert drawn()[0] == [["ana", "42"], ["42", None, "ben"]]
+    store.cypher("MATCH (i:Image {id: '42'}) SET i.hidden = true", write=True)
+    assert [listed for listed, _ in drawn()] == [["ana", "44"]]
 
 
 def test_each_query_starts_from_an_index(home):
