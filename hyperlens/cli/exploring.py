@@ -52,7 +52,10 @@ def _parameter(given: str) -> tuple[str, Any]:
 
 def browse(
     user: Annotated[str | None, flag("Start from this user.", metavar="ID")] = None,
-    image: Annotated[str | None, flag("With --user: why it is recommended.", metavar="ID")] = None,
+    image: Annotated[
+        str | None,
+        flag("Start from this image. With --user, show paths between them.", metavar="ID"),
+    ] = None,
     launch: Annotated[bool, flag("Open a browser window.", "--open/--no-open")] = True,
     home: HomeFlag = None,
 ) -> None:
@@ -70,7 +73,7 @@ def browse(
 
 
 def info(output: Output, home: HomeFlag = None) -> None:
-    """Show counts, settings, who is cut off, and what is stale.
+    """Show the collection's counts and settings, and what is out of date.
 
     Example: hyperlens info --format json
     """

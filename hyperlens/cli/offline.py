@@ -32,11 +32,11 @@ def rank(
     batch: Annotated[
         Path | None, flag("A table that names users or places.", metavar="FILE")
     ] = None,
-    stale: Annotated[bool, flag("Only lists that are out of date.", "--stale")] = False,
+    stale: Annotated[bool, flag("Redo only the lists that are out of date.", "--stale")] = False,
     scheduler: Annotated[str | None, flag("Run on this Dask cluster.", metavar="ADDRESS")] = None,
     home: HomeFlag = None,
 ) -> None:
-    """Store a list for every user and geocluster as RECOMMENDED.
+    """Precompute a list for every user and place, and store it in Neo4j.
 
     Example: hyperlens rank -k 20 --stale
     """
@@ -59,16 +59,18 @@ def rank(
 
 
 def train(
-    ranks: Annotated[str | None, flag("HOSVD's ranks.", metavar="U,I,T")] = None,
+    ranks: Annotated[
+        str | None, flag("HOSVD's ranks for users, images and tags.", metavar="U,I,T")
+    ] = None,
     energy: Annotated[
-        str | None, flag("Or the share of energy that it keeps: one, or three.", metavar="SHARE")
+        str | None, flag("Choose HOSVD's ranks to keep this share of the energy.", metavar="SHARE")
     ] = None,
     seed: Seed = 0,
     home: HomeFlag = None,
 ) -> None:
     """Train every model now, and store each user's topics in the graph.
 
-    Example: hyperlens train --energy 0.8
+    Example: hyperlens train
     """
     with hyperlens.open(home) as collection:
         trained = collection.train(ranks, energy, seed)
@@ -78,21 +80,26 @@ def train(
 def evaluate(
     output: Output,
     protocol: Annotated[
-        list[str] | None, flag("What to hide. By default, all that apply.", metavar="NAME")
+        list[str] | None,
+        flag("What to hold out, such as favorites. By default, all.", metavar="NAME"),
     ] = None,
-    method: Annotated[list[str] | None, flag("A method to compare.", metavar="NAME")] = None,
-    test: Annotated[Path | None, flag("Take the answers from here.", metavar="FOLDER")] = None,
+    method: Annotated[
+        list[str] | None, flag("A method to compare. By default, all.", metavar="NAME")
+    ] = None,
+    test: Annotated[
+        Path | None, flag("Use these tables as the test set.", metavar="FOLDER")
+    ] = None,
     k: Annotated[int, flag("The length of the lists.", "-k", metavar="N")] = 10,
-    queries: Annotated[int, flag("Ask at most this many; 0 is all.", metavar="N")] = 2000,
-    share: Annotated[float | None, flag("The share to hide.", metavar="X")] = None,
+    queries: Annotated[int, flag("Sample this many queries; 0 for all.", metavar="N")] = 2000,
+    share: Annotated[float | None, flag("The share to hold out.", metavar="X")] = None,
     plot: Annotated[Path | None, flag("Draw recall-precision curves.", metavar="FILE.svg")] = None,
     require_gain: Annotated[
-        bool, flag("Exit with 1 if the gain over the floor has gone.", "--require-gain")
+        bool, flag("Exit with 1 unless the baseline is clearly beaten.", "--require-gain")
     ] = False,
     seed: Seed = 0,
     home: HomeFlag = None,
 ) -> None:
-    """Hide a part of the collection in memory, and compare the methods on it.
+    """Compare the methods on a held-out part of the collection.
 
     Example: hyperlens evaluate --protocol favorites --method blend --method irh
     """
