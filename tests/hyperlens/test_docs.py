@@ -98,6 +98,8 @@ def test_the_commands_run(page, cli, demo, home, files, monkeypatch):
             words = [str(found) for word in words for found in expanded(word)]
             if program == "printf":
                 subprocess.run(line, shell=True, check=True)
+            elif words[0] == "serve":  # it would not end; the service's own tests start it
+                cli(*words, "--help")
             elif "--scheduler" in words:
                 with workers.scheduler() as (address, _), workers.worker(address):
                     words[words.index("--scheduler") + 1] = address
@@ -128,5 +130,13 @@ def test_every_command_and_option_is_in_the_manual():
 
 @pytest.mark.parametrize("page", PAGES.values(), ids=PAGES)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert not [target for target in targets if not (page.parent / target).exists()]
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def anchors(page):
+    """The page's headings, as GitHub spells them in an address."""
+    headings = re.findall(r"(?m)^#+ (.*)$", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
