@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, uint64
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,3 +19,8 @@ def kernel(**options: object) -> Callable[[Function], Function]:
             return cast(Function, njit(nogil=True, **options)(function))
 
     return compiled
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def bits_set(context: Any, word: Any) -> Any:
+    return uint64(uint64), lambda context, builder, signature, words: builder.ctpop(words[0])

@@ -68,3 +68,4 @@ class Settings:
     place_size: float = 500.0  # metres
     places: int | None = None  # a number of geoclusters, in place of their size
     keep_views: float | None = None  # days; None keeps every view
+    vision_model: str | None = None  # which embeds the pictures; None until one is first needed

@@ -156,5 +156,5 @@ def _fit_for_xml(snapshot: Snapshot) -> Snapshot:
         pl.col(pl.String).str.replace_many(dict.fromkeys(_NOT_XML, "\ufffd")),
         pl.col(pl.Datetime).dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
     )
-    vertices = snapshot.vertices.drop("vector").with_columns(ids).with_columns(columns)
-    return Snapshot(vertices, snapshot.hyperedges.with_columns(columns))
+    vertices = snapshot.vertices.drop("vector", "picture_key").with_columns(ids)
+    return Snapshot(vertices.with_columns(columns), snapshot.hyperedges.with_columns(columns))

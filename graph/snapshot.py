@@ -30,9 +30,11 @@ VERTICES = pl.Schema(
         "lon": pl.Float64(),
         "variant_of": pl.String(),
         "origin": pl.String(),
-        "vector": pl.Binary(),  # an image's embedding, as little-endian float32
+        "vector": pl.Binary(),  # from the table `embeddings`, as little-endian float32; or UNREAD
+        "picture_key": pl.String(),  # stands for the embedding of an image's picture
     }
 )
+UNREAD = b""  # a vector that is stored, but that no query needs, and so no export reads
 
 HYPEREDGES = pl.Schema(
     {

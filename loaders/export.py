@@ -5,6 +5,7 @@ The files are Parquet, which keeps text, numbers and times exactly and runs no f
 
 import shutil
 import tempfile
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import polars as pl
 
 from graph.errors import InputError
 from graph.model import ADDED, FLICKR, PHOTOS, Kind, Relation
+from graph.pictures import Embedded
 from graph.snapshot import Snapshot, members_as
 from graph.text import clean_tag
 from loaders import edits, manifest
@@ -23,6 +25,7 @@ from loaders.merging.rows import REMOVES, as_rows
 from loaders.merging.vertices import DESCRIPTIONS
 from loaders.tables import COLUMNS, KINDS, MENTIONED, REQUIRED, table
 from loaders.tabular.reader import table_files
+from loaders.vision import backup
 from loaders.visual import embeddings
 
 _PLAIN = pl.col("weight").is_null() & pl.col("at").is_null()
@@ -31,7 +34,7 @@ _SOURCES = (PHOTOS, FLICKR, ADDED)  # besides the tables, these describe vertice
 _DRAFT = ".export-"
 
 
-def export(snapshot: Snapshot, folder: Path) -> dict[str, int]:
+def export(snapshot: Snapshot, folder: Path, pictures: Iterable[Embedded] = ()) -> dict[str, int]:
     """Write the folder, or renew an earlier export in it, and count the rows of each table."""
     frames, saved = to_tables(snapshot), _unsaid(snapshot)
     try:
@@ -45,9 +48,12 @@ def export(snapshot: Snapshot, folder: Path) -> dict[str, int]:
             for name, frame in frames.items():
                 frame.write_parquet(Path(draft, f"{name}.parquet"))
             manifest.write(Path(draft), saved)
+            backup.write(Path(draft), pictures)
             (folder / manifest.UNFINISHED).touch(0o600)
+            if (folder / backup.FOLDER).is_dir():
+                shutil.rmtree(folder / backup.FOLDER)
             for file in sorted(Path(draft).iterdir()):
-                file.chmod(0o600)
+                file.chmod(0o700 if file.is_dir() else 0o600)
                 file.replace(folder / file.name)
         (folder / manifest.UNFINISHED).unlink()
     except (FileExistsError, NotADirectoryError, PermissionError) as error:
@@ -66,7 +72,7 @@ def _unsaid(snapshot: Snapshot) -> Snapshot:
     """The vertices and hyperedges that the tables would not bring back as they are."""
     odd = _odd(snapshot)
     hyperedges = snapshot.hyperedges.filter(edits.holding(snapshot.hyperedges, odd))
-    properties = pl.exclude("kind", "id", "origin", "variant_of")
+    properties = pl.exclude("kind", "id", "origin", "variant_of", "picture_key")
     is_bare = (pl.col("origin") == MENTIONED) & pl.all_horizontal(properties.is_null())
     is_used = pl.Series(edits.in_use(snapshot, snapshot.hyperedges))
     is_said = pl.col("origin").is_in(list(DESCRIPTIONS)) | (is_bare & is_used)

@@ -21,6 +21,7 @@ from loaders.merge import MergeOptions, merge_and_count
 from loaders.merging.sync import ask
 from loaders.sources import read
 from loaders.tables import BadRow, ReadOptions, Tables, table
+from loaders.visibility import without_unshown_pictures
 from loaders.visual.links import link
 
 BAD_ROWS_FILE = "bad-rows.csv"
@@ -36,6 +37,7 @@ class LoadReport:
     bad_rows_file: Path | None
     settings: Settings
     changes: Changes
+    embedded: int = 0  # pictures
 
 
 def load(
@@ -61,7 +63,7 @@ def load(
 
     def change(stored: Snapshot) -> Snapshot:
         outcomes.append(merge_and_count(stored, tables, options))
-        merged = outcomes[-1].snapshot
+        merged = without_unshown_pictures(outcomes[-1].snapshot)
         return link(with_accounts(merged) if is_old_export else merged, home, embeddings, visual)
 
     migrate(store)

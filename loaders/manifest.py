@@ -18,7 +18,7 @@ _HYPEREDGES = pl.Schema({**HYPEREDGES, "at": pl.Int64()})  # JSON has no times
 
 
 def write(folder: Path, saved: Snapshot) -> None:
-    saved.vertices.write_parquet(folder / VERTICES_FILE)
+    saved.vertices.drop("picture_key").write_parquet(folder / VERTICES_FILE)
     contents = {
         "format": FORMAT,
         "settings": asdict(saved.settings),

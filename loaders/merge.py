@@ -58,7 +58,8 @@ class MergeOptions:
             raise InputError("`keep_views=` must be a number of days above 0, or inf for all.")
 
     def settings(self, stored: Settings) -> Settings:
-        given = {f.name: v for f in fields(stored) if (v := getattr(self, f.name)) is not None}
+        names = {f.name for f in fields(stored)} & vars(self).keys()
+        given = {name: value for name in names if (value := getattr(self, name)) is not None}
         if self.keep_views == math.inf:
             given["keep_views"] = None
         return replace(replace(stored, places=None) if self.place_size else stored, **given)
@@ -79,9 +80,11 @@ def merge_and_count(stored: Snapshot, tables: Tables, options: MergeOptions) -> 
     tables = with_skipped(tables, stored, options.sync, options.include_private)
     saved = tables.saved or Snapshot(settings=stored.settings)
     with step("Merging the tables"):
+        # An export does not change the model, which would discard the embeddings.
+        model = stored.settings.vision_model or saved.settings.vision_model
         snapshot = replace(
             upgraded(stored, tables),
-            settings=options.settings(saved.settings),
+            settings=replace(options.settings(saved.settings), vision_model=model),
             forgotten=stored.forgotten | saved.forgotten,
         )
         frames = rows.with_origins(tables, ADDED if options.added else None)

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from graph.model import Kind, Relation
+from graph.pictures import FILE, KEY, is_from
 from graph.snapshot import Snapshot
 from loaders import edits
 from loaders.derived.audit import empty_places, with_shown_places
@@ -42,6 +43,7 @@ def settled(snapshot: Snapshot) -> Snapshot:
 
     Hidden images stay, with their tags. What is derived comes from the shown ones alone.
     """
+    snapshot = without_unshown_pictures(snapshot)
     unshown = _unshown_tags(snapshot)
     respell = _stray_variants(snapshot, unshown).any()
     snapshot = with_shown_places(snapshot, snapshot.vertices["id"].filter(unshown))
@@ -51,6 +53,14 @@ def settled(snapshot: Snapshot) -> Snapshot:
     if unshown.any() or empty_places(snapshot).any():
         snapshot = _without_leftovers(snapshot)
     return update_spellings(snapshot) if respell else snapshot
+
+
+def without_unshown_pictures(snapshot: Snapshot) -> Snapshot:
+    """Without the embeddings of hidden images, and of files that are no longer an image's."""
+    is_gone = pl.col("hidden").fill_null(False) | (is_from(FILE) & pl.col("path").is_null())
+    if not snapshot.vertices.select((is_gone & KEY.is_not_null()).any()).item():
+        return snapshot
+    return replace(snapshot, vertices=snapshot.vertices.with_columns(pl.when(~is_gone).then(KEY)))
 
 
 def _with_listed_hidden(snapshot: Snapshot) -> Snapshot:

@@ -46,7 +46,10 @@ def plain(value: Any) -> Any:
         case None | bool() | int() | float() | str():
             return value
         case Node():
-            return {"labels": sorted(value.labels), "properties": plain(dict(value))}
+            properties = dict(value)
+            if isinstance(numbers := properties.get("picture_embedding"), list):
+                properties["picture_embedding"] = f"{len(numbers)} numbers"  # unless asked for
+            return {"labels": sorted(value.labels), "properties": plain(properties)}
         case Relationship():
             return {"type": value.type, "properties": plain(dict(value))}
         case Path():

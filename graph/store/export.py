@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from graph.model import DIRECTED, FIXED_SIZE, LARGEST_WEIGHT, Kind, Relation
 from graph.progress import note, step
-from graph.snapshot import HYPEREDGES, REMOVAL_KEY, REMOVALS, TIME, VERTICES, Snapshot
+from graph.snapshot import HYPEREDGES, REMOVAL_KEY, REMOVALS, TIME, UNREAD, VERTICES, Snapshot
 from graph.store.connection import SESSIONS, Connection
 from graph.store.nodes import NODE, StoredSnapshot
 from graph.store.removals import LABEL as REMOVAL
@@ -42,12 +42,21 @@ _VERTEX = {
     "hidden": ("hidden", IS_HIDDEN),
     "lat": ("location", _degrees("y")),
     "lon": ("location", _degrees("x")),
-    "vector": ("vector", "p.vector"),
+    "picture_key": ("picture_embedding", "toStringOrNull(p.picture_key)"),
 }
-_VERTEX_LISTS = ", ".join(
-    f"CASE WHEN '{key}' IN keys THEN [p IN nodes | {value}] END AS {column}"
-    for column, (key, value) in _VERTEX.items()
-)
+
+
+def return_vertices(vector: str) -> str:
+    """Cypher that returns the nodes `n` for `vertex_frames`, with this value as each vector."""
+    lists = ", ".join(
+        f"CASE WHEN '{key}' IN keys THEN [p IN nodes | {value}] END AS {column}"
+        for column, (key, value) in (_VERTEX | {"vector": ("vector", vector)}).items()
+    )
+    return f"""
+        WITH {kind_of("n")} AS kind, keys(n) AS keys, collect(n) AS nodes
+        RETURN kind, NOT 'key' IN keys AS keyless, [p IN nodes | id(p)] AS node, {lists}"""
+
+
 _TIMES = dict.fromkeys(["taken", "uploaded"], pl.Int64())
 _NODES = pl.Schema({**VERTICES, **_TIMES, "node": NODE, "keyless": pl.Boolean()})
 _GROUPS = pl.Schema({"kind": pl.String(), "origin": pl.String(), "node": pl.List(NODE)})
@@ -55,10 +64,7 @@ _VALUES = pl.Schema({"node": NODE, "weight": pl.Float64(), "at": pl.Int64()})
 
 _CHUNKS = "MATCH (n:{}) RETURN DISTINCT id(n) / $size * $size"
 _CHUNK = "MATCH (n) WHERE id(n) IN range($start, $start + $size - 1) WITH n WHERE n:"
-RETURN_VERTICES = f"""
-    WITH {kind_of("n")} AS kind, keys(n) AS keys, collect(n) AS nodes
-    RETURN kind, NOT 'key' IN keys AS keyless, [p IN nodes | id(p)] AS node, {_VERTEX_LISTS}"""
-_VERTICES = f"{_CHUNK}Vertex {RETURN_VERTICES}"
+_VERTICES = f"{_CHUNK}Vertex {return_vertices('$unread')}"
 _VARIANTS = """
     MATCH (v:Tag:Vertex)-[:VARIANT_OF]->(main:Tag:Vertex)
     WITH v, min(toStringOrNull(main.id)) AS main WHERE main IS NOT NULL
@@ -124,7 +130,7 @@ def _frame(record: neo4j.Record, schema: Mapping[str, pl.DataType]) -> pl.DataFr
 
 def _read_vertices(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:
     def read(start: int) -> list[pl.DataFrame]:
-        return vertex_frames(connection.read(_VERTICES, start=start, size=CHUNK))
+        return vertex_frames(connection.read(_VERTICES, start=start, size=CHUNK, unread=UNREAD))
 
     parts = chain.from_iterable(overlapped(read, _starts(connection, "Vertex"), SESSIONS))
     mains = _frame(connection.read(_VARIANTS)[0], {"node": NODE, "variant_of": pl.String()})
@@ -132,7 +138,7 @@ def _read_vertices(connection: Connection) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 
 def vertex_frames(records: Iterable[neo4j.Record]) -> list[pl.DataFrame]:
-    """The records of RETURN_VERTICES as tables."""
+    """The records of `return_vertices` as tables."""
     return [_frame(record, _NODES) for record in records]
 
 

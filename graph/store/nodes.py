@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from graph.snapshot import Snapshot
+from graph.snapshot import UNREAD, Snapshot
 from graph.store.schema import header
 
 NODE = pl.Int64()
@@ -23,7 +23,9 @@ class StoredSnapshot:
     remnants: pl.Series  # loaded hyperedges that lost a member that they need
 
     def ordered(self) -> Self:
-        """With its hyperedges in an order that depends on contents alone, and a fingerprint."""
+        """As exported: vectors unread, hyperedges ordered by their contents, and a fingerprint."""
+        is_stored = pl.col("vector").is_not_null()
+        vertices = self.snapshot.vertices.with_columns(vector=pl.when(is_stored).then(UNREAD))
         hyperedges = self.snapshot.hyperedges
         digests = hyperedges.hash_rows().to_numpy()
         kinds = hyperedges["kind"].cast(pl.Enum(hyperedges["kind"].unique().sort()))
@@ -34,10 +36,13 @@ class StoredSnapshot:
         packed = groups[by_digest] << bits | np.arange(len(digests), dtype=np.uint64)
         order = by_digest[np.sort(packed) & (2**bits - 1)]
         digest = sha256(repr(header(replace(self.snapshot, unfinished=False, undated={}))).encode())
-        digest.update(self.snapshot.vertices.hash_rows().to_numpy().data)
+        digest.update(vertices.hash_rows().to_numpy().data)
         digest.update(digests[order].data)
         snapshot = replace(
-            self.snapshot, hyperedges=hyperedges[order], fingerprint=digest.hexdigest()
+            self.snapshot,
+            vertices=vertices,
+            hyperedges=hyperedges[order],
+            fingerprint=digest.hexdigest(),
         )
         return replace(self, snapshot=snapshot, hyperedge_nodes=self.hyperedge_nodes.gather(order))
 

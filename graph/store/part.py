@@ -12,7 +12,7 @@ from graph.snapshot import HYPEREDGES, REMOVAL_KEY, REMOVALS, Snapshot
 from graph.store import removals, writer
 from graph.store.connection import Run
 from graph.store.difference import Difference
-from graph.store.export import RETURN_VERTICES, kind_by_labels, numbered_vertices, vertex_frames
+from graph.store.export import kind_by_labels, numbered_vertices, return_vertices, vertex_frames
 from graph.store.nodes import NODE, StoredSnapshot, has_same_contents
 from graph.store.statements import as_time, id_forms, microseconds, with_ids
 
@@ -42,7 +42,7 @@ _DESCRIBING = f"""
     WITH e WHERE e:Hyperedge AND (e:Ownership
         OR (e:Tagging AND e.at IS NULL AND e.origin IN ['images', '{PHOTOS}', '{ADDED}']))
     RETURN {_VALUES}, {_MEMBERS}"""
-_VERTICES = f"MATCH (n) WHERE id(n) IN $nodes WITH n {RETURN_VERTICES}"
+_VERTICES = f"MATCH (n) WHERE id(n) IN $nodes WITH n {return_vertices('p.vector')}"
 _REMOVALS = f"""
     UNWIND $keys AS key MATCH (r:{removals.LABEL} {{key: key}})
     RETURN {", ".join(f"r.{name}" for name in REMOVAL_KEY)}, {microseconds("r.at")}"""

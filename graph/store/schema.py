@@ -48,14 +48,14 @@ def header(snapshot: Snapshot) -> dict[str, Any]:
 
 
 def with_header(snapshot: Snapshot, stored: dict[str, Any]) -> Snapshot:
-    numbers = {
-        setting.name: stored[setting.name]
-        for setting in fields(Settings)
-        if isinstance(stored.get(setting.name), int | float)
+    settings = {
+        name: stored[name]
+        for name in (setting.name for setting in fields(Settings))
+        if isinstance(stored.get(name), str if name == "vision_model" else int | float)
     }
     return replace(
         snapshot,
-        settings=Settings(**numbers),
+        settings=Settings(**settings),
         private=frozenset(stored.get("private", ())),
         forgotten=frozenset(stored.get("forgotten", ())),
         unfinished=stored.get("unfinished") is True,
@@ -104,7 +104,7 @@ def _register_names(run: Run) -> None:
     """Neo4j commits a name's first use by itself, which would pass for another client's write."""
     labels = ["Hyperlens", "Hyperedge", "Topic", *(relation.label for relation in Relation)]
     types = ["HAS_MEMBER", "VARIANT_OF", "RECOMMENDED", "HAS_TOPIC"]
-    keys = [*header(Snapshot()), *VERTICES, *REMOVALS, "weight", "source"]
+    keys = [*header(Snapshot()), *VERTICES, *REMOVALS, "weight", "source", "picture_embedding"]
     keys += ["stamp", "method", "rank", "score", "reason"]
     keys += ["digest", "sequence", "delta", "written", "held", "underived", "added"]
     for sort, names in {"Label": labels, "RelationshipType": types, "Property": keys}.items():

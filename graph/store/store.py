@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import polars as pl
@@ -12,13 +13,15 @@ import polars as pl
 from graph.errors import HyperlensError
 from graph.home import Home
 from graph.outage import UnavailableError
+from graph.pictures import Embedded
 from graph.snapshot import Snapshot
-from graph.store import cypher, journal, part, results, schema, updating, withholding
+from graph.store import cypher, embeddings, journal, part, results, schema, updating, withholding
 from graph.store.address import Locator, is_outage
 from graph.store.connection import Connection
 from graph.store.difference import Changes
 from graph.store.mirror import Mirror
 from graph.store.nodes import StoredSnapshot
+from graph.store.vectors import with_vectors
 
 T = TypeVar("T")
 PAUSES = (0.1, 0.5, 2, 5, 8)  # seconds between attempts, while a cluster elects a new leader
@@ -59,6 +62,35 @@ class Store:
         """The collection as it is now. The same object until something changes it."""
         return self.stored().snapshot
 
+    def snapshot_with_vectors(self) -> Snapshot:
+        """The same, with the vectors of the table `embeddings` read."""
+
+        def read(connection: Connection) -> Snapshot:
+            with connection.pinned():
+                return with_vectors(connection, self._mirror.read(connection)[1]).snapshot
+
+        return self._retrying(read)
+
+    def embeddings(self, images: Sequence[str], model: str | None) -> Iterator[Embedded]:
+        """The embeddings of these images' pictures, by one model or any, a block at a time."""
+        return embeddings.read(self._connect(), images, model)
+
+    def described_images(self, images: Sequence[str]) -> pl.DataFrame:
+        """The `id`, `path` and `picture_key` of those of these images that are shown."""
+        return self._retrying(lambda connection: embeddings.described(connection.read, images))
+
+    def vision_model(self) -> str | None:
+        return self._retrying(lambda connection: embeddings.model(connection.read))
+
+    def write_embeddings(self, model: str, blocks: Iterable[Embedded]) -> int:
+        """Commit each block as it comes, without waiting for a turn. Gives how many were stored."""
+        count = 0
+        for block in blocks:
+            if not count:
+                self._retrying(partial(embeddings.prepare, dimensions=block.vectors.shape[1]))
+            count += self._retrying(partial(embeddings.write, by=model, embedded=block))
+        return count
+
     @contextmanager
     def saving(self) -> Iterator[Snapshot]:
         """Hold the home's lock, and give the collection as it is now.
@@ -73,14 +105,22 @@ class Store:
         """Replace every export on disk by the present one, and give that."""
         return self._retrying(self._mirror.renew).snapshot
 
-    def update(self, change: Callable[[Snapshot], Snapshot], finishes: bool = True) -> Changes:
+    def update(
+        self,
+        change: Callable[[Snapshot], Snapshot],
+        finishes: bool = True,
+        reads_vectors: bool = True,
+    ) -> Changes:
         """Store what `change` makes of the collection, writing only the difference.
 
         Updates take turns. `change` sees `unfinished` only if an earlier update was cut short,
         and nothing is written if it raises. Unless it `finishes` that update, the flag stays.
         It is called a second time if an `add` has meanwhile touched what it would change.
+        Unless it `reads_vectors`, it gets them UNREAD, as `snapshot` does, and they stay stored.
         """
-        return self._retrying(lambda to: updating.update(to, self._mirror, change, finishes))
+        return self._retrying(
+            lambda to: updating.update(to, self._mirror, change, finishes, reads_vectors)
+        )
 
     def update_derived(
         self, derive: Callable[[Snapshot], Snapshot], insist: bool

@@ -18,6 +18,7 @@ from graph.store.connection import Connection
 from graph.store.difference import Changes, Difference, difference
 from graph.store.mirror import Draft, Mirror
 from graph.store.nodes import has_same_contents
+from graph.store.vectors import with_vectors
 
 Change = Callable[[Snapshot], Snapshot]
 _REMOVAL_IDS = {"user": Kind.USER, "other": Kind.USER, "image": Kind.IMAGE}
@@ -27,9 +28,11 @@ class _OvertakenError(Exception):
     """An `add` has changed what the update was computed from."""
 
 
-def update(connection: Connection, mirror: Mirror, change: Change, finishes: bool) -> Changes:
+def update(
+    connection: Connection, mirror: Mirror, change: Change, finishes: bool, reads_vectors: bool
+) -> Changes:
     with _turn(connection) as confirm_turn:
-        job = _Update(connection, mirror, change, confirm_turn, finishes, is_derived=False)
+        job = _Update(connection, mirror, change, confirm_turn, finishes, False, reads_vectors)
         with suppress(_OvertakenError):
             return job.beside_adds()[0]
         return job.alone()[0]
@@ -72,6 +75,7 @@ class _Update:
     confirm_turn: Callable[[], object]
     finishes: bool
     is_derived: bool
+    reads_vectors: bool = True
 
     def beside_adds(self) -> tuple[Changes, Draft]:
         return self._attempt(is_alone=False)
@@ -84,6 +88,8 @@ class _Update:
         start = journal.last_sequence(self.connection.read)
         with self.mirror.writing(self.connection, reread=not self.is_derived) as draft:
             before, changes = draft.stored, Changes()
+            if self.reads_vectors:
+                before = with_vectors(draft.connection, before)
             unfinished = before.snapshot.unfinished and not self.finishes
             after = replace(self.change(before.snapshot), unfinished=unfinished)
             if len(before.remnants) or not has_same_contents(before.snapshot, after):

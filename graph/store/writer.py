@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from graph.errors import HyperlensError
 from graph.model import DIRECTED, Kind, Relation
+from graph.pictures import KEY
 from graph.progress import step
 from graph.snapshot import Snapshot
 from graph.store import deleting
@@ -45,6 +46,9 @@ _SET_VARIANTS = f"""
     {EACH} MATCH (v) WHERE id(v) = $node[i]
     CALL (v) {{ MATCH (v)-[old:VARIANT_OF]->(:Tag:Vertex) DELETE old }}
     MATCH (main) WHERE id(main) = $main[i] CREATE (v)-[:VARIANT_OF]->(main)"""
+# An update can only take these away. They are written beside it, a few at a time.
+_REMOVE_EMBEDDINGS = f"""
+    {EACH} MATCH (v) WHERE id(v) = $node[i] REMOVE v.picture_key, v.picture_embedding"""
 _SET_HYPEREDGES = f"{EACH_UNTOUCHED} SET e += {_HYPEREDGE}"
 _JOIN = f"""
     {EACH} MATCH (e), (v) WHERE id(e) = $node[i] AND id(v) = $member[i]
@@ -220,6 +224,8 @@ def _change_vertices(run: Run, rows: pl.DataFrame) -> None:
         if len(changed := rows.filter(differs).select("node", *columns)):
             query = f"{EACH} MATCH (v) WHERE id(v) = $node[i] SET v.{name} = {value}"
             run(query, **lists(changed))
+    if len(unseen := rows.filter(KEY.is_null(), pl.col("was").struct["picture_key"].is_not_null())):
+        run(_REMOVE_EMBEDDINGS, **lists(unseen.select("node")))
 
 
 def _nodes(count: int, rows: Rows) -> NDArray[np.int64]:

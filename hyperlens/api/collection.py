@@ -12,7 +12,7 @@ from hyperlens.api.options import ListOptions, ListSettings, LoadOptions
 from hyperlens.api.precompute import RankReport
 from hyperlens.api.queries import QueryRunner, question_of
 from hyperlens.api.values import Ids, Numbers, Points, Source
-from hyperlens.api.withholding import following_the_rule, settle_load
+from hyperlens.api.withholding import following_the_rule
 from hyperlens.api.workspace import Rows, Workspace
 from loaders.visibility import public
 from ranking.data.query import Task
@@ -53,9 +53,7 @@ class Collection:
         """
         from hyperlens.api.loading import load
 
-        report = load(self.workspace, sources, options)
-        settle_load(self.workspace, report.bad_rows_file)
-        return report
+        return load(self.workspace, sources, options)
 
     def add(
         self, *, events: Rows = None, images: Rows = None, taggings: Rows = None, **tables: Rows

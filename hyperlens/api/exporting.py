@@ -16,7 +16,9 @@ def export(workspace: Workspace, path: Path) -> None:
     if suffix not in (".npz", *network.SUFFIXES):
         from loaders.export import export as write_tables
 
-        write_tables(snapshot, path)
+        whole = workspace.store.snapshot_with_vectors()
+        embedded = whole.vertices.drop_nulls("picture_key")["id"].to_list()
+        write_tables(whole, path, workspace.store.embeddings(embedded, None))
         return
     remove_drafts(path)  # that of a killed export may hold what has been forgotten since
     if suffix == ".npz":

@@ -46,7 +46,9 @@ def forget(
     migrate(workspace.store)
     workspace.purger.expect()
     # Another `forget` may have been killed meanwhile.
-    workspace.store.update(lambda now: settled(finish_forgetting(outcome(now).snapshot).snapshot))
+    workspace.store.update(
+        lambda now: settled(finish_forgetting(outcome(now).snapshot).snapshot), reads_vectors=False
+    )
     workspace.after_forgetting()
     assert last is not None
     workspace.purger.purge(last[1].snapshot.forgotten)

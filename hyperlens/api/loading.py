@@ -6,14 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from graph.errors import InputError
+from graph.pictures import NO_MODEL
 from graph.snapshot import Snapshot
 from hyperlens.api import values
+from hyperlens.api.embedding import embed_pictures
 from hyperlens.api.options import LoadOptions, check_keywords
+from hyperlens.api.withholding import settle_load
 from hyperlens.api.workspace import Workspace
 from loaders import load as loader
 from loaders.merge import MergeOptions, merge
 from loaders.sources import read
 from loaders.tables import ReadOptions
+from loaders.vision import models
 
 
 def load(
@@ -26,15 +30,20 @@ def load(
     if options.get("bbox") is not None:
         options["bbox"] = values.box(options["bbox"])
     visual = options.pop("visual", True)
+    if vision_model := options.pop("vision_model", None):
+        vision_model = models.chosen(vision_model) or NO_MODEL
+    paths = [Path(source) for source in sources]
     reading = {f.name: options.pop(f.name) for f in fields(ReadOptions) if f.name in options}
-    return loader.load(
+    report = loader.load(
         workspace.store,
         workspace.home,
-        [Path(source) for source in sources],
+        paths,
         ReadOptions(**reading),
         MergeOptions(**options),
         visual,
     )
+    settle_load(workspace, report.bad_rows_file)
+    return embed_pictures(workspace, report, paths, vision_model)
 
 
 def read_snapshot(source: Path) -> Snapshot:

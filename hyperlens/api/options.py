@@ -60,6 +60,7 @@ class LoadOptions(TypedDict, total=False):
     place_size: float | None
     places: int | None
     keep_views: float | None
+    vision_model: values.Source | None  # a name, a folder or "none"
     visual: bool
     sync: bool
     confirm: Callable[[str], bool] | None  # asked before a sync removes much

@@ -36,6 +36,10 @@ def info(workspace: Workspace) -> dict[str, Any]:
             "rare_tags": int((graph.filtered[graph.span(Kind.TAG)] & ~variants).sum()),
             "small_groups": int(graph.filtered[graph.span(Kind.GROUP)].sum()),
         },
+        "embeddings": {
+            "pictures": len(snapshot.vertices.drop_nulls("picture_key")),
+            "given": snapshot.vertices["vector"].count(),
+        },
         "settings": asdict(snapshot.settings),
         "components": components(public(snapshot)).to_dict(),
         "lists": count_lists(workspace, graph),

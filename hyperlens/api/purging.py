@@ -13,6 +13,7 @@ from graph.model import Kind
 from graph.progress import note
 from graph.snapshot import Snapshot, digests
 from graph.store import Store
+from hyperlens.api.picture_cache import PictureCache
 from loaders.visibility import public, settled
 
 GALLERY_FILE = "gallery.html"  # the page that the demo leaves in its home
@@ -86,6 +87,7 @@ class Purger:
             self._purge_models(snapshot)
             ArtifactStore(home.models).sweep()
             purge_pictures(home, snapshot)
+            PictureCache(store).prune(snapshot)
             for name in (BAD_ROWS_FILE, GALLERY_FILE):
                 (home.path / name).unlink(missing_ok=True)
                 remove_drafts(home.path / name)

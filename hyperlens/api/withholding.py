@@ -23,6 +23,7 @@ def settle(workspace: Workspace, since: Snapshot | None = None) -> Snapshot:
         store.update(lambda now: now if now.unfinished else settled(now), finishes=False)
         snapshot = store.snapshot()
     store.withhold(public, since)
+    workspace.pictures.tidy(snapshot)
     return snapshot
 
 

@@ -11,11 +11,13 @@ from graph.progress import note
 from graph.snapshot import Snapshot
 from graph.store import Store
 from hyperlens.api.model_store import ModelStore
+from hyperlens.api.picture_cache import PictureCache
 from hyperlens.api.purging import Purger
 from hyperlens.api.shown import shown_part
 from loaders.flickr.migration import migrate
 from loaders.visibility import public
 from ranking.data.hypergraph import Hypergraph
+from ranking.data.picture_table import PictureSource
 from ranking.data.primitives import use_compiled
 from ranking.data.state import State
 from ranking.training.provider import ModelProvider, loading_from
@@ -49,8 +51,14 @@ class Reader(Protocol):
 class Version(ModelProvider):
     """The collection exactly as one snapshot has it. Its models are trained at first need."""
 
-    def __init__(self, snapshot: Snapshot, shown: Snapshot, models: ModelStore) -> None:
-        state = State.of(Hypergraph.of(shown))
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        shown: Snapshot,
+        models: ModelStore,
+        pictures: PictureSource,
+    ) -> None:
+        state = State.of(Hypergraph.of(shown, pictures))
         super().__init__(state, loading_from(models.source(snapshot)))
         self.snapshot = snapshot
 
@@ -68,6 +76,7 @@ class Workspace:
         """With `one_query`, it starts sooner and answers more slowly, as suits a command."""
         self.home, self.store = home, Store(home)
         self.models = ModelStore(self.store)
+        self.pictures = PictureCache(self.store)
         self.purger = Purger(self.store, self.purge_models)
         self._one_query = one_query
         self._version: Version | None = None
@@ -94,7 +103,8 @@ class Workspace:
         with self._lock:
             if self._version is None or self._version.snapshot.fingerprint != snapshot.fingerprint:
                 self._version = None  # so that two hypergraphs are never in memory at once
-                self._version = Version(snapshot, shown_part(snapshot, self.home), self.models)
+                shown = shown_part(snapshot, self.home)
+                self._version = Version(snapshot, shown, self.models, self.pictures.source(shown))
             self._version.snapshot = snapshot
             return self._version
 

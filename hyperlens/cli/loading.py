@@ -27,32 +27,53 @@ def _setting(help: str, *names: str, metavar: str | None = None) -> Any:
 
 @dataclass(frozen=True)
 class ReadFlags:
-    encoding: Annotated[str, _reading("Of the tables.", metavar="NAME")] = "utf-8"
-    tag_separator: Annotated[str | None, _reading("What splits tags.", metavar="TEXT")] = None
-    date_order: Annotated[str | None, _reading("Of 01/02/2024.", metavar="dmy|mdy")] = None
-    owner: Annotated[str | None, _reading("Of a folder's photos.", metavar="ID")] = None
+    encoding: Annotated[
+        str, _reading("The tables' text encoding, such as cp1252.", metavar="NAME")
+    ] = "utf-8"
+    tag_separator: Annotated[
+        str | None, _reading("The text between tags in one cell.", metavar="TEXT")
+    ] = None
+    date_order: Annotated[
+        str | None, _reading("How to read a date such as 01/02/2024.", metavar="dmy|mdy")
+    ] = None
+    owner: Annotated[
+        str | None, _reading("The user who owns the photos in a folder.", metavar="ID")
+    ] = None
     liked_from: Annotated[
-        float | None, _reading("The least rating that is a favorite.", metavar="N")
+        float | None, _reading("The lowest rating that counts as a favorite.", metavar="N")
     ] = None
     include_positions: Annotated[
         bool, _reading("Load the positions in a Flickr export.", "--include-positions")
     ] = False
     skip_bad_rows: Annotated[
-        bool, _reading("Load the other rows, and write these to a file.", "--skip-bad-rows")
+        bool,
+        _reading("Load the good rows, and write the bad ones to bad-rows.csv.", "--skip-bad-rows"),
     ] = False
 
 
 @dataclass(frozen=True)
 class SettingFlags:
-    min_tag_count: Annotated[int | None, _setting("Uses of a tag. At first 3.", metavar="N")] = None
-    min_group_size: Annotated[int | None, _setting("Members. At first 5.", metavar="N")] = None
-    merge_tags: Annotated[bool | None, _setting("Merge spellings. At first on.")] = None
-    place_size: Annotated[
-        float | None, _setting("A geocluster's width. At first 500.", metavar="METRES")
+    min_tag_count: Annotated[
+        int | None, _setting("Rank with tags used at least this often. Default 3.", metavar="N")
     ] = None
-    places: Annotated[int | None, _setting("Or this many geoclusters.", metavar="N")] = None
+    min_group_size: Annotated[
+        int | None, _setting("Rank with groups of at least this size. Default 5.", metavar="N")
+    ] = None
+    merge_tags: Annotated[
+        bool | None, _setting("Merge plurals and typos of a tag. On by default.")
+    ] = None
+    place_size: Annotated[
+        float | None, _setting("The greatest width of a geocluster. Default 500.", metavar="METRES")
+    ] = None
+    places: Annotated[
+        int | None, _setting("Make this many geoclusters, whatever their size.", metavar="N")
+    ] = None
     keep_views: Annotated[
-        float | None, _setting("Drop older views. At first all stay.", metavar="DAYS")
+        float | None, _setting("Drop views older than this. By default all stay.", metavar="DAYS")
+    ] = None
+    vision_model: Annotated[
+        str | None,
+        _setting("The image-text model that embeds pictures.", metavar="NAME|FOLDER|none"),
     ] = None
 
 
@@ -64,19 +85,21 @@ def load(
     reading: ReadFlags,
     settings: SettingFlags,
     column: Annotated[
-        list[str] | None, _reading("Read a column as one of ours.", metavar="OURS=THEIRS")
+        list[str] | None,
+        _reading("Say which of the file's headers is one of our columns.", metavar="OURS=THEIRS"),
     ] = None,
     event: Annotated[
-        list[str] | None, _reading("Read a type of event as ours.", metavar="THEIRS=OURS|ignore")
+        list[str] | None,
+        _reading("Say what an unknown event type means.", metavar="THEIRS=OURS|ignore"),
     ] = None,
     bbox: Box = None,
     include_private: Annotated[bool, flag("Load private images too.", "--include-private")] = False,
-    visual: Annotated[bool, flag("Link pictures that look alike.")] = True,
-    sync: Annotated[bool, flag("Also remove what these tables no longer hold.", "--sync")] = False,
+    visual: Annotated[bool, flag("Link pictures that show the same object or view (SIFT).")] = True,
+    sync: Annotated[bool, flag("Also remove what these sources no longer hold.", "--sync")] = False,
     yes: Yes = False,
     home: HomeFlag = None,
 ) -> None:
-    """Add to the collection, or bring it up to date.
+    """Load tables, photos or a Flickr export into the collection, or update it.
 
     Example: hyperlens load photos.csv favorites.csv --column image=photo_ref
     """
@@ -109,17 +132,17 @@ def _pairs(given: list[str] | None, usage: str) -> dict[str, str]:
 def crawl(
     folder: Annotated[Path, typer.Argument(help="A new folder, or that of a crawl to go on with.")],
     bbox: Box = None,
-    place: Annotated[str | None, flag("Or around this town.", metavar="NAME")] = None,
-    radius: Annotated[float, flag("How far around it.", metavar="KM")] = 10,
+    place: Annotated[str | None, flag("Only photos around this town.", metavar="NAME")] = None,
+    radius: Annotated[float, flag("The distance around the town.", metavar="KM")] = 10,
     tag: Tags = None,
     since: Annotated[str | None, flag("Uploaded from then on.", metavar="DATE")] = None,
     until: Annotated[str | None, flag("Uploaded up to then.", metavar="DATE")] = None,
-    min_views: Annotated[int, flag("Least views of a photo.", metavar="N")] = 0,
-    min_uploads: Annotated[int, flag("Least uploads of its owner.", metavar="N")] = 0,
+    min_views: Annotated[int, flag("Only photos with this many views.", metavar="N")] = 0,
+    min_uploads: Annotated[int, flag("Only owners with this many uploads.", metavar="N")] = 0,
     limit: Annotated[int | None, flag("Stop at this many photos.", metavar="N")] = None,
     pictures: Annotated[bool, flag("Fetch small pictures too.", "--pictures")] = False,
 ) -> None:
-    """Fetch photos and their owners' ties from Flickr, with the key in FLICKR_API_KEY.
+    """Fetch photos, owners, contacts and groups from Flickr, with the key in FLICKR_API_KEY.
 
     Example: hyperlens crawl athens --place Athens --min-views 100
     """

@@ -15,6 +15,7 @@ EXTRAS = {
     "dask": ("distributed", "rank --scheduler"),
     "heic": ("pillow_heif", "HEIC photos"),
     "ogm": ("py2neo", "py2neo models"),
+    "vision": ("onnxruntime", "what pictures show"),
 }
 
 
@@ -59,6 +60,7 @@ def doctor(output: Output, home: HomeFlag = None) -> None:
     Example: hyperlens doctor
     """
     from graph.doctor import checks
+    from loaders.vision import models
 
     found = checks(Home.at(home))
     rows = [
@@ -69,6 +71,9 @@ def doctor(output: Output, home: HomeFlag = None) -> None:
         fix = "" if find_spec(module) else f"uv tool install '.[{extra}]'"
         state = "not installed" if fix else "ok"
         rows.append({"check": f"{extra} extra", "state": state, "detail": f"for {use}", "fix": fix})
+    if models.installed() and (model := models.chosen()):
+        detail = f"{model} is {'ready' if models.is_ready(model) else 'prepared at its first use'}"
+        rows.append({"check": "vision model", "state": "ok", "detail": detail, "fix": ""})
     output.rows(("check", "state", "detail", "fix"), rows)
     if not all(check.ok for check in found):
         raise typer.Exit(1)

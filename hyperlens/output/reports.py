@@ -29,7 +29,9 @@ def load_lines(report: "LoadReport") -> Iterator[str]:
     for verb, counts in vars(report.changes).items():
         if counts:
             yield f"{verb.capitalize()}: {counted(counts)}."
-    if not report.changes:
+    if report.embedded:
+        yield f"Pictures embedded: {report.embedded:,}."
+    elif not report.changes:
         yield "No vertex or hyperedge changed."
 
 

@@ -59,6 +59,7 @@ class Pictures:
                 raise Refusal(404, "`image` names no image. Send it to /v1/add first.", "image")
             uploads.keep(self._home, image, described)
         self._may_be_unlinked = True
+        self._workspace.embedder.expect([image])
         return json_response({"image": image})
 
     def _has_image(self, image: str) -> bool:
@@ -115,7 +116,7 @@ def picture_endpoints(pictures: Pictures, lanes: Lanes) -> list[Endpoint]:
         Endpoint(
             "PUT",
             _PATH,
-            "Give an image its picture. Only a thumbnail and descriptors are kept.",
+            "Give an image its picture. Only a thumbnail, descriptors and an embedding are kept.",
             put,
             Access.WRITE,
             answer={JSON: {"type": "object"}},

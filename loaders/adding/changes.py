@@ -28,6 +28,8 @@ def delta_of(merged: MergedPart) -> Delta:
         for key, row in zip(_keys(after), after.vertices.iter_rows(named=True), strict=True)
         if key in described and key not in hidden
     }
+    for key in set(_embedded(before)) - set(_embedded(after)) - hidden:
+        vertices[key] = {**vertices.get(key, {}), "picture_key": None}
     standing = {link[:2]: link for link in _links(after)}
     gone = [link._replace(weight=0.0) for link in _links(before) if link[:2] not in standing]
     shown = [link for link in standing.values() if hidden.isdisjoint(link.members)]
@@ -38,6 +40,10 @@ def _keys(snapshot: Snapshot) -> list[Key]:
     return [
         Key(Kind(kind), id_) for kind, id_ in snapshot.vertices.select("kind", "id").iter_rows()
     ]
+
+
+def _embedded(snapshot: Snapshot) -> Iterator[Key]:
+    return compress(_keys(snapshot), snapshot.vertices["picture_key"])
 
 
 def _links(snapshot: Snapshot) -> Iterator[Link]:

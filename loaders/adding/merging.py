@@ -18,6 +18,7 @@ from loaders.merging import rows, vertices, views
 from loaders.merging.hyperedges import FEEDBACK, RELATIONS
 from loaders.merging.privacy import hashes_of_images, screen
 from loaders.tables import COLUMNS, KINDS, Frames
+from loaders.visibility import without_unshown_pictures
 from loaders.visual.embeddings import with_vectors
 
 _SHAPES = RELATIONS | FEEDBACK | {"memberships": (Relation.MEMBERSHIP, ("user", "group"))}
@@ -107,6 +108,7 @@ def merge_part(
     after, _ = put_rows(after, frames, nothing, MergeOptions(added=True, now=now))
     if len(frames["embeddings"]):
         after = with_vectors(after, frames["embeddings"])
+    after = without_unshown_pictures(after)
     withheld = sum(len(given[n]) - len(screened.frames[n]) for n in given if n != "own tags")
     return MergedPart(before, after, frames, withheld, list(addition.tables.passed_over))
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,7 @@ _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS images (id TEXT PRIMARY KEY, stamp TEXT, key INTEGER);
 CREATE TABLE IF NOT EXISTS uploads (id TEXT PRIMARY KEY, key INTEGER, is_linked INTEGER);
+CREATE TABLE IF NOT EXISTS contents (id TEXT PRIMARY KEY, stamp TEXT, key INTEGER);
 CREATE INDEX IF NOT EXISTS images_by_key ON images (key);
 CREATE INDEX IF NOT EXISTS uploads_by_key ON uploads (key);
 CREATE INDEX IF NOT EXISTS unlinked_uploads ON uploads (id) WHERE NOT is_linked;
@@ -49,19 +50,33 @@ class DescriptorCache:
     def put_image(self, image_id: str, stamp: str, key: int) -> None:
         self.db.execute("REPLACE INTO images VALUES (?, ?, ?)", (image_id, stamp, key))
 
+    def content(self, image_id: str, stamp: str) -> int | None:
+        """The key of an image's file, if it has been read with this stamp."""
+        query = """SELECT key FROM images WHERE id = :id AND stamp = :stamp
+            UNION ALL SELECT key FROM contents WHERE id = :id AND stamp = :stamp"""
+        return next(
+            (key for (key,) in self.db.execute(query, {"id": image_id, "stamp": stamp})), None
+        )
+
+    def put_contents(self, files: Iterable[tuple[str, str, int]]) -> None:
+        """The image, stamp and key of files that have been read, but not described."""
+        self.db.executemany("REPLACE INTO contents VALUES (?, ?, ?)", files)
+
+    def upload(self, image_id: str) -> int | None:
+        found = self.db.execute("SELECT key FROM uploads WHERE id = ?", (image_id,)).fetchone()
+        return None if found is None else int(found[0])
+
     def uploads(self) -> dict[str, int]:
         """The key of each picture that arrived as bytes. It takes the place of the image's file."""
         return dict(self.db.execute("SELECT id, key FROM uploads"))
 
     def put_upload(self, image_id: str, key: int) -> None:
         """The descriptors of the upload that it replaces go, unless another image has them."""
-        earlier = self.db.execute("SELECT key FROM uploads WHERE id = ?", (image_id,)).fetchone()
+        earlier = self.upload(image_id)
         self.db.execute("REPLACE INTO uploads VALUES (?, ?, FALSE)", (image_id, key))
-        for table in _BY_KEY if earlier else ():
+        for table in () if earlier is None else _BY_KEY:
             unused = f"NOT EXISTS (SELECT 1 FROM ({_IN_USE}) WHERE key = :key)"
-            self.db.execute(
-                f"DELETE FROM {table} WHERE key = :key AND {unused}", {"key": earlier[0]}
-            )
+            self.db.execute(f"DELETE FROM {table} WHERE key = :key AND {unused}", {"key": earlier})
 
     def unlinked_uploads(self, most: int) -> dict[str, int]:
         query = "SELECT id, key FROM uploads WHERE NOT is_linked LIMIT ?"
@@ -108,11 +123,12 @@ class DescriptorCache:
 
     def keep_only(self, with_files: Collection[str], uploaded: Collection[str]) -> None:
         """Remove all other images, and leave nothing of them in free pages or in the log."""
-        for table, known, kept in (
-            ("images", self.images(), with_files),
-            ("uploads", self.uploads(), uploaded),
-        ):
-            gone = [(image_id,) for image_id in known if image_id not in kept]
+        for table, kept in {
+            "images": with_files,
+            "contents": with_files,
+            "uploads": uploaded,
+        }.items():
+            gone = [row for row in self.db.execute(f"SELECT id FROM {table}") if row[0] not in kept]
             self.db.executemany(f"DELETE FROM {table} WHERE id = ?", gone)
         for table in _BY_KEY:
             self.db.execute(f"DELETE FROM {table} WHERE key NOT IN ({_IN_USE})")

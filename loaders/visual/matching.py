@@ -4,11 +4,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numba import uint64
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from graph.jit import kernel
+from graph.jit import bits_set, kernel
 
 Keypoints = NDArray[np.uint64]  # as features.keypoints lays them out
 Points = NDArray[np.complex64]
@@ -50,11 +48,6 @@ def _xy(points: NDArray[Any]) -> NDArray[np.float32]:
     return points.view(np.float32).reshape(-1, 2)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _bits_set(context: Any, word: Any) -> Any:
-    return uint64(uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
-
-
 @kernel()
 def _matches(a: Keypoints, b: Keypoints) -> NDArray[np.int32]:
     """For each keypoint of `b`, the nearest of `a` that has no close runner-up, or -1."""
@@ -65,8 +58,8 @@ def _matches(a: Keypoints, b: Keypoints) -> NDArray[np.int32]:
     for j in range(b.shape[1]):
         b0, b1, b2, b3 = b[0, j], b[1, j], b[2, j], b[3, j]
         for i in range(a.shape[1]):
-            bits = _bits_set(a[0, i] ^ b0) + _bits_set(a[1, i] ^ b1)
-            bits += _bits_set(a[2, i] ^ b2) + _bits_set(a[3, i] ^ b3)
+            bits = bits_set(a[0, i] ^ b0) + bits_set(a[1, i] ^ b1)
+            bits += bits_set(a[2, i] ^ b2) + bits_set(a[3, i] ^ b3)
             entry = np.int32(np.int32(bits) << 16 | j)
             second[i] = min(second[i], max(best[i], entry))
             best[i] = min(best[i], entry)

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from graph.descriptive import personal_tags, worded_tags
 from graph.model import DIRECTED, UNBINDING, Kind, Relation, Settings
-from graph.pictures import PictureSource, PictureTable, unit
+from graph.pictures import FILE, key_prefix, unit
 from graph.snapshot import Snapshot, positions_of
 from graph.sphere import unit_vectors
 from ranking.data.arrays import (
@@ -25,6 +25,7 @@ from ranking.data.arrays import (
     row_numbers,
     sparse,
 )
+from ranking.data.picture_table import PictureSource, PictureTable
 
 HEAVIEST_LINK = 1e12  # its square, summed over a collection, still fits in single precision
 
@@ -58,11 +59,17 @@ class Hypergraph:
     )
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> Self:
+    def of(cls, snapshot: Snapshot, pictures: PictureSource | None = None) -> Self:
         hyperedges = _scale_similarities(snapshot.hyperedges)
         if snapshot.settings.merge_tags:
             hyperedges = _merge_variants(snapshot.vertices, hyperedges)
-        return cls(snapshot.vertices, hyperedges, snapshot.settings, snapshot.fingerprint)
+        return cls(
+            snapshot.vertices,
+            hyperedges,
+            snapshot.settings,
+            snapshot.fingerprint,
+            pictures or PictureTable.empty(),
+        )
 
     def changed(
         self, vertices: pl.DataFrame | None = None, hyperedges: pl.DataFrame | None = None
@@ -77,8 +84,11 @@ class Hypergraph:
 
     def with_pictures(self, ids: Sequence[str], vectors: Floats, model: str) -> Self:
         """This hypergraph with these embeddings for its images, and no others."""
-        table = PictureTable(model, pl.Series(ids, dtype=pl.String), unit(vectors))
-        return replace(self, fingerprint="", pictures=table)
+        prefix = key_prefix(model) + FILE
+        table = PictureTable(model, prefix + pl.Series(ids, dtype=pl.String), unit(vectors))
+        key = pl.when(kind=Kind.IMAGE.value).then(prefix + pl.col("id"))
+        vertices = self.vertices.with_columns(picture_key=key)
+        return replace(self, vertices=vertices, fingerprint="", pictures=table)
 
     def matches(self, fingerprint: object) -> bool:
         """Whether this is exactly the stored collection that had that fingerprint."""

@@ -4,12 +4,14 @@ import threading
 
 import numpy as np
 from numba import uint64
+from numpy.typing import NDArray
 
-from graph.jit import kernel
+from graph.jit import bits_set, kernel
 from ranking.data.arrays import Floats, Ints, Mask, Sparse
 
 _EVERYTHING = np.empty(0, bool)
 _LAST_INDEX = 2**31 - 1
+_TILE = 2048  # codes, whose sums stay in the nearest cache
 
 
 class _Scratch(threading.local):
@@ -129,3 +131,22 @@ def _sift_down(heap: Ints, at: int, key: np.int64) -> None:
         heap[at] = heap[child]
         at = child
     heap[at] = key
+
+
+@kernel()
+def agreements(codes: NDArray[np.uint64], planes: NDArray[np.uint64], scales: Floats) -> Floats:
+    words, count = planes.shape[1], codes.shape[1]
+    products, distances = np.empty(count, np.float32), np.empty(_TILE, np.uint64)
+    for start in range(0, count, _TILE):
+        distances[:] = 0
+        for word in range(words):
+            tile = codes[word, start : start + _TILE]
+            ones, twos, fours = planes[0, word], planes[1, word], planes[2, word]
+            for at in range(len(tile)):
+                code = tile[at]
+                high = bits_set(code ^ twos) + np.uint64(2) * bits_set(code ^ fours)
+                distances[at] += bits_set(code ^ ones) + np.uint64(2) * high
+        out, factors = products[start : start + _TILE], scales[start : start + _TILE]
+        for at in range(len(out)):
+            out[at] = np.float32(np.int32(7 * 32 * words) - np.int32(distances[at])) * factors[at]
+    return products

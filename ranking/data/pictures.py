@@ -5,16 +5,21 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+import polars as pl
 from propcache.api import cached_property
 
 from graph.model import Kind
-from graph.pictures import PictureTable
 from ranking.data.arrays import Floats, Ints, Mask, extended, lookup
 from ranking.data.hypergraph import Hypergraph
+from ranking.data.picture_table import PictureTable
 from ranking.data.vectors import EMPTY, SparseVector
 from ranking.data.vertices import Vertices
 
 SAMPLE = 4096  # embeddings that stand for all of a large collection's
+_SPARE, _SPARE_EACH = 600, 3  # candidates of the index, in all and for each that is asked for
+_NARROW = 0.01  # of the embeddings: if a filter allows no more, all that it allows are scored
+_BLOCK = 256  # rows, which stay in the processor's cache between their copy and their product
+_COUNTED = 50  # of the sampled scores, that lie above the cut
 
 
 class StoredPictures:
@@ -31,13 +36,45 @@ class StoredPictures:
     @cached_property
     def slots(self) -> Ints:
         """Each image's row in the table, or -1."""
-        slots = np.full(self._graph.count(Kind.IMAGE) + 1, -1, np.int64)
-        slots[self._graph.numbers(Kind.IMAGE, self.table.ids)] = np.arange(len(self.table.ids))
-        return slots[:-1]
+        rows = self.table.keys.to_frame("picture_key").with_row_index().unique("picture_key")
+        images = self._graph.table(Kind.IMAGE).select("picture_key")
+        found = images.join(rows, "picture_key", "left", maintain_order="left")["index"]
+        return found.cast(pl.Int64).fill_null(-1).to_numpy()
+
+    @cached_property
+    def embedded(self) -> Mask:
+        return self.slots >= 0
+
+    @cached_property
+    def images(self) -> Ints:
+        """Each row's image, or -1."""
+        images = np.full(len(self.table.keys), -1, np.int64)
+        images[self.slots[self.embedded]] = np.flatnonzero(self.embedded)
+        return images
+
+    def candidates(self, vector: Floats, k: int, wanted: Mask, effort: float) -> Ints:
+        """Some of the `wanted` images, among which are very likely the `k` nearest."""
+        table, count = self.table, int(effort * _SPARE) + k + int(effort * _SPARE_EACH * k)
+        total = np.count_nonzero(wanted)
+        if total <= max(2 * count, len(table.keys) * _NARROW):
+            return np.flatnonzero(wanted)
+        scores: Floats
+        if table.index is None:
+            scores, count = table.vectors @ vector, k
+        else:
+            scores = table.index.estimates(vector, effort)
+        # A sample tells the score that about so many reach, which spares sorting them all.
+        stride = max(count // _COUNTED, 1) if table.index else 1
+        sampled = scores[self.slots[::stride][wanted[::stride]]]
+        if (rank := count // stride) < len(sampled):
+            images = self.images[np.flatnonzero(scores >= np.partition(sampled, -rank)[-rank])]
+            if len(found := images[wanted[images] & (images >= 0)]) >= k:
+                return found
+        return np.flatnonzero(wanted)
 
     @cached_property
     def sample(self) -> Floats:
-        slots = self.slots[self.slots >= 0]
+        slots = self.slots[self.embedded]
         return self.table.vectors[slots[:: len(slots) // SAMPLE + 1]]
 
     @cached_property
@@ -72,7 +109,7 @@ class Pictures:
     @cached_property
     def embedded(self) -> Mask:
         """Which images have an embedding. It is shared: do not change it."""
-        mask: Mask = extended(self.stored.slots >= 0, len(self.images))
+        mask: Mask = extended(self.stored.embedded, len(self.images))
         mask[list(self.recent)] = [vector is not None for vector in self.recent.values()]
         return mask & self.images.visible
 
@@ -110,16 +147,25 @@ class Pictures:
             rows[is_stored] = self.stored.table.vectors[slots[is_stored]]
         return rows
 
-    def nearest(self, vector: Floats, k: int, allowed: Mask | None = None) -> SparseVector:
+    def nearest(
+        self, vector: Floats, k: int, allowed: Mask | None = None, effort: float = 1
+    ) -> SparseVector:
         """The `k` allowed images with the largest inner products, best first, and those products.
 
-        They may be negative. `vector` may be a text's or a picture's, of any length.
+        They may be negative. `vector` may be a text's or a picture's, of any length. In a large
+        collection a few may be missed, and more at an `effort` below 1, which takes less time.
         """
-        numbers = self.numbers if allowed is None else np.flatnonzero(self.embedded & allowed)
-        if not len(numbers):
+        wanted = self.embedded.copy() if allowed is None else self.embedded & allowed
+        if k <= 0 or not wanted.any():
             return EMPTY
-        products = self.rows(numbers) @ vector.astype(np.float32)
-        best = np.argsort(-products, kind="stable")[:k]
+        vector, (recent, _) = vector.astype(np.float32), self._recent
+        recent = recent[wanted[recent]]
+        wanted[recent] = False
+        stored = self.stored.candidates(vector, k, wanted[: len(self.stored.slots)], effort)
+        numbers = np.concatenate([stored, recent])
+        blocks = np.split(numbers, range(_BLOCK, len(numbers), _BLOCK))
+        products = np.concatenate([self.rows(block) @ vector for block in blocks])
+        best = np.lexsort((numbers, -products))[:k]
         return SparseVector(numbers[best], products[best])
 
     @cached_property
@@ -130,7 +176,8 @@ class Pictures:
 
     def applied(self, images: Vertices, model: str, given: Mapping[str, Floats | None]) -> Self:
         """After a write. Another model's embeddings await the next base."""
-        if given and self.model in ("", model):
+        chosen = self.model or images.graph.settings.vision_model or model
+        if given and model == chosen:
             numbered = {n: v for id, v in given.items() if (n := images.number(id)) is not None}
             return replace(
                 self, images=images, recent={**self.recent, **numbered}, recent_model=model

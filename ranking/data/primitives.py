@@ -1,4 +1,4 @@
-"""The three operations that a query spends its time in.
+"""The few operations that a query spends its time in.
 
 They exist in NumPy, which starts at once, and in `kernels`, compiled, with the same results to
 the last bit. Loading Numba takes longer than a whole single query, so the caller chooses.
@@ -9,6 +9,7 @@ import sys
 from types import ModuleType
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ranking.data.arrays import Floats, Ints, Mask, Sparse, lookup, sparse
 
@@ -27,6 +28,7 @@ def use_compiled(queries: float = math.inf) -> None:
         rows, ones = np.zeros(1, np.int64), np.ones(1, np.float32)
         kernels.top(*kernels.sum_rows(matrix := sparse(rows, rows, (1, 1)), rows, ones, 1), 1, None)
         kernels.dot_rows(matrix, rows, rows, ones)
+        kernels.agreements(np.zeros((1, 1), np.uint64), np.zeros((3, 1), np.uint64), ones)
         backend = kernels
 
 
@@ -59,3 +61,15 @@ def top(indices: Ints, values: Floats, count: int, allowed: Mask | None) -> tupl
     kept = np.flatnonzero(values > 0 if allowed is None else (values > 0) & allowed[indices])
     order = kept[np.lexsort((indices[kept], -values[kept]))[:count]]
     return indices[order], values[order]
+
+
+def agreements(codes: NDArray[np.uint64], planes: NDArray[np.uint64], scales: Floats) -> Floats:
+    """Each column's scaled product, as signs, with a query whose bits weigh 1, 2 and 4 by plane."""
+    words = planes.shape[1]
+    distances = np.zeros(codes.shape[1], np.int32)
+    for weight, plane in zip((1, 2, 4), planes, strict=True):
+        differing = np.zeros(codes.shape[1], np.uint16)
+        for word in range(words):
+            differing += np.bitwise_count(codes[word] ^ plane[word])
+        distances += weight * differing
+    return np.asarray((7 * 32 * words - distances).astype(np.float32) * scales)

@@ -20,7 +20,8 @@ def test_any_snapshot_written_over_any_other_comes_back(store, monkeypatch, snap
     monkeypatch.setattr(export, "CHUNK", 1000)
     store.update(lambda _: snapshot)
     cached, read = store.snapshot(), exported(store.home)
-    assert contents(read) == contents(snapshot)
+    assert contents(read) == contents(cached)
+    assert contents(store.snapshot_with_vectors()) == contents(snapshot)
     assert cached.hyperedges.equals(read.hyperedges)
     assert cached.fingerprint == read.fingerprint
 

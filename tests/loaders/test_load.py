@@ -19,12 +19,12 @@ def test_a_second_load_changes_nothing_and_an_export_restores_it(store, home, tm
     assert (report.rows["images"], report.withheld, report.changes.created["image"]) == (6, 1, 6)
     assert not load(store, home, [source]).changes
     store.cypher("CREATE (:Vertex:Image {id: 'mine', title: 'By hand'})", write=True)
-    before = store.snapshot()
+    before = store.snapshot_with_vectors()
     assert "2 5" in edges(before, "similarity")
     export(before, tmp_path / "out")
     empty(home)
     load(store, home, [tmp_path / "out"])
-    assert contents(store.snapshot()) == contents(before)
+    assert contents(store.snapshot_with_vectors()) == contents(before)
 
     dump = folder_of(tmp_path / "dump", images="image / 1", embeddings="image,vector")
     load(store, home, [dump], merging=MergeOptions(sync=True, confirm=lambda _: True))

@@ -73,7 +73,8 @@ class Compactor:
         if self.schedule.was_fruitless:
             state = replace(current, overlay=Overlay.empty(current.base))
         else:
-            state = State.of(Hypergraph.of(public(snapshot)))
+            shown = public(snapshot)
+            state = State.of(Hypergraph.of(shown, self._workspace.pictures.source(shown)))
             state = replace(state, models=self._warmed_models(state))
         self._follower.rebase(state, ShownImages(stored), mark, snapshot.forgotten)
         self._fingerprint, self.is_unfinished = snapshot.fingerprint, snapshot.unfinished

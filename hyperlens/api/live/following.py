@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from graph.delta import Delta, Key
 from graph.model import Kind
+from graph.pictures import NO_MODEL, Vectors, unit
 from graph.snapshot import digests
 from graph.store import Store
 from graph.store.feed import Feed, News
@@ -25,6 +26,7 @@ class Follower:
     ) -> None:
         """It tells `heard` of each look's news, and of the deltas that were new in it."""
         self._store, self._feed, self._states, self._heard = store, feed, states, heard
+        self._unread: set[str] = set()  # images whose embedding the journal says has changed
         self._lock = threading.RLock()
 
     def poll(self, is_urgent: bool = False) -> None:
@@ -37,6 +39,21 @@ class Follower:
                 gone = Delta(withdrawn=list(_with_hashes(self._states.current, news.forgotten)))
                 new += self._states.apply([Change(news.sequence, False, gone)])
             self._heard(new, news)
+            changed = (item for _, delta in news.entries for item in delta.vertices.items())
+            self._unread.update(key.id for key, given in changed if "picture_key" in given)
+            if self._unread:
+                self._heard(self._states.apply(self._pictures(news.sequence)), news)
+                self._unread.clear()
+
+    def _pictures(self, sequence: int) -> list[Change]:
+        """The embeddings of the images that are unread, as they are now."""
+        images = list(self._unread)
+        if (model := self._store.vision_model()) in (None, NO_MODEL):
+            return []
+        pictures: dict[str, Vectors | None] = dict.fromkeys(images)
+        for ids, _, vectors in self._store.embeddings(images, model):
+            pictures.update(zip(ids, unit(vectors), strict=True))
+        return [Change(sequence, False, Delta(pictures=pictures, model=str(model)))]
 
     def mark(self) -> int:
         """A moment by which the feed has told all that it can. An export may follow it."""

@@ -45,6 +45,9 @@ def warm(reader: LiveReader, kind: QueryKind) -> None:
 def warm_indexes(state: State) -> None:
     if state.graph.count(Kind.PLACE):
         towns()
+    if state.pictures:
+        state.pictures.nearest(state.pictures.mean, 1)
+        _ = state.base.pictures.images
     index = state.base.feed_index
     _ = index.dates.by_uploaded, index.dates.by_taken, index.licenses, index.favorites
     index.ids(Kind.IMAGE)

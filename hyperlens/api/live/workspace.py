@@ -17,6 +17,7 @@ from graph.snapshot import Snapshot
 from graph.store import address, pairs
 from graph.store.feed import Feed, News
 from hyperlens.api.live.compaction import Compactor
+from hyperlens.api.live.embedder import Embedder
 from hyperlens.api.live.following import Follower
 from hyperlens.api.live.models import LiveModels, LiveReader
 from hyperlens.api.live.states import Change, States
@@ -58,12 +59,14 @@ class LiveWorkspace(Workspace):
         self._is_connected, self._retrain_at = True, 0.0
         self._states = States(State.of(Hypergraph.of(Snapshot())))
         self._live_models = LiveModels(self.models, home)
+        self.embedder = Embedder(self.store)
         try:
             self._open()
         except BaseException:
             self.store.close()
             raise
         jobs = {"following": self._follow, "compaction": self._upkeep, "training": self._train}
+        jobs["embedding"] = self._embed
         self._threads = [
             threading.Thread(target=self._repeat, args=job, name=f"hyperlens {job[0]}", daemon=True)
             for job in jobs.items()
@@ -169,6 +172,7 @@ class LiveWorkspace(Workspace):
         compactor = self.compactor
         compactor.schedule.note(is_written=bool(deltas))
         for delta in deltas:
+            self.embedder.expect(k.id for k, given in delta.vertices.items() if given.get("path"))
             if delta.withdrawn or any(len(link.members) == 1 for link in delta.links):
                 compactor.has_withdrawn = True
             if compactor.changed_users is not None:
@@ -199,6 +203,10 @@ class LiveWorkspace(Workspace):
         if self._is_connected and time.monotonic() >= self.compactor.schedule.due_at:
             self.compactor.compact(insist=False)
         self.compactor.reload_models()
+
+    def _embed(self) -> None:
+        if self._is_connected and not self.forgetting.locked():
+            self.embedder.embed_some(self._states.current.graph)
 
     def _train(self) -> None:
         state, wanted = self._states.current, self._live_models.wanted
