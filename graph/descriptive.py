@@ -51,6 +51,7 @@ _FILING = """(my|our)?(fav|fave|favou?rite)s?
 # What a photo-sharing site's groups ask their members to add.
 _PRAISE = """flickr bigfave ^copyright © (photo|picture|shot)[a-z]*awards?$
     (awesome|super|superb|ultimate|perfect|platinum|diamond(class)?)(shot|photo|masterpiece)"""
+_RANKED = r"^(in)?explored?$|^interestingness|[0-9](fav|views)"
 _CODES = (
     r"[0-9]{4}|(^|[^0-9])0[0-9]",  # a year, a date or a serial number
     r"^[a-z]{1,3}[0-9]|^[0-9]+[a-z]{1,3}$",  # a model or a setting: d40, iso800, 350d
@@ -81,6 +82,12 @@ def is_descriptive(texts: pl.Series) -> pl.Series:
     )
     frame = texts.cast(pl.String).to_frame("text").with_columns(joined=name_key(text))
     return frame.select((~says_nothing).fill_null(False)).to_series()
+
+
+def is_praise(tags: pl.Series) -> Mask:
+    """Which tags are known by their text for a site's awards and rankings."""
+    joined = tags.to_frame("text").select(name_key(pl.col("text"))).to_series()
+    return joined.str.contains(f"{any_of(_PRAISE)}|{_RANKED}").to_numpy()
 
 
 def worded_tags(tags: pl.Series) -> Mask:

@@ -1,11 +1,14 @@
 """The home's trained models: read while they fit the collection, and trained when they do not."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from graph.artifacts import Artifact, ArtifactStore
 from graph.snapshot import Snapshot
 from graph.store import Store
+from hyperlens.api import word_embeddings
+from ranking.data.arrays import Floats
 from ranking.data.base import Base
 from ranking.data.models import ModelSpec, PreparedSpec
 from ranking.data.state import State
@@ -54,7 +57,7 @@ class ModelStore:
         else:
             from ranking.training.train import train  # Numba and SciPy's optimisers are slow
 
-            artifact = train(spec, state, options)
+            artifact = train(spec, state, replace(options, embed_words=self.embed_words))
         if spec.name:
             with self._store.saving() as now:
                 is_clean = now.forgotten == snapshot.forgotten
@@ -65,12 +68,24 @@ class ModelStore:
                         self.artifacts.remove(name)
         return artifact
 
+    def embed_words(self, model: str, words: Sequence[str]) -> dict[str, Floats]:
+        """The text embeddings of tags. Each is made once, and then kept with the models."""
+        known = word_embeddings.unpacked(self.artifacts.get(word_embeddings.NAME), model)
+        if new := word_embeddings.embedded(model, [word for word in words if word not in known]):
+            known |= new
+            with self._store.saving() as now:
+                artifact = word_embeddings.packed(known, model)
+                self.artifacts.put(word_embeddings.NAME, staleness.without_gone(artifact, now))
+        return {word: known[word] for word in words if word in known}
+
     def purge(self, snapshot: Snapshot) -> None:
         """Take out of the stored models whatever `snapshot` no longer holds, and keep the rest."""
         for name in self.artifacts.names():
             stored = self.artifacts.get(name)
             if kept := stored and staleness.purged(stored, snapshot):
                 self.artifacts.put(name, kept)
+            elif stored and name == word_embeddings.NAME:
+                self.artifacts.put(name, staleness.without_gone(stored, snapshot))
             elif stored and name == HOSVD.name:
                 self.artifacts.put(name, {option: stored[option] for option in _HOSVD_OPTIONS})
             else:

@@ -9,9 +9,10 @@ from hyperlens.api import values
 from hyperlens.api.workspace import ModelNotReady, Version, Workspace
 from ranking.blend.features import FeatureSet
 from ranking.data.state import State
+from ranking.data.tagger import TaggerSpec
 from ranking.lists.questions import find
 from ranking.search.tensor_model import RMTF, TensorSpec
-from ranking.training.provider import TrainingOptions
+from ranking.training.provider import ModelProvider, TrainingOptions, loading_from
 
 
 def train(
@@ -29,11 +30,14 @@ def train(
     workspace.release()
     for spec in learnable(version.state.base):
         # A state for each model, so that the matrices that one of them needed are freed.
-        state = State.of(version.state.graph)
-        artifact = workspace.models.train(spec, state, version.snapshot, options)
+        state, snapshot = State.of(version.state.graph), version.snapshot
+        models = ModelProvider(state, loading_from(workspace.models.source(snapshot)))
+        artifact = models.run(
+            partial(workspace.models.train, spec, snapshot=snapshot, options=options)
+        )
         if isinstance(spec, FeatureSet) and spec.load(artifact, state.base):
             trained.append(f"blend for {spec.title}")
-        elif isinstance(spec, TensorSpec):
+        elif isinstance(spec, TensorSpec | TaggerSpec):
             trained.append(spec.name)
     if RMTF.name in trained:
         store_topics(workspace, version)

@@ -6,8 +6,9 @@ import numpy as np
 from propcache.api import cached_property
 
 from graph.model import Kind
+from graph.pictures import unit
 from graph.sphere import EARTH_RADIUS
-from ranking.data.arrays import Floats, Ints
+from ranking.data.arrays import Floats, Ints, Mask, mask_of
 from ranking.data.history import History
 from ranking.data.matrices import SparseMatrix
 from ranking.data.query import Query
@@ -19,6 +20,9 @@ MAIN_PLACES = 16
 NEIGHBOURS = 2_000
 EARLIER = 0.6  # what an image of a session weighs beside the next one
 SESSION = 20  # images; earlier ones would weigh next to nothing
+LOOK_ALIKES = 40
+# The cosine of two embeddings less their mean, from which a reader sees one kind of subject.
+LOOKS_ALIKE = 0.4
 
 Similarity = Callable[["ImageProfile", Ints], Floats]  # of some images to the query's
 
@@ -72,6 +76,26 @@ class ImageProfile:
     def by_audience(self) -> SparseVector:
         return self._neighbours(self._audience, self._state.base.interactions.audiences)
 
+    @cached_property
+    def pictures(self) -> Floats:
+        """The embeddings of those of the images that have one."""
+        pictures, images = self._state.pictures, self.images.indices
+        return pictures.rows(images[pictures.has(images)]) if pictures else np.empty((0, 0))
+
+    def by_looks(self, allowed: Mask) -> SparseVector:
+        """The other allowed images that show much the same, with their centred cosines."""
+        if not len(self.pictures):
+            return EMPTY
+        pictures = self._state.pictures
+        own = unit(self.pictures.mean(axis=0) - pictures.mean)
+        near = pictures.nearest(own, LOOK_ALIKES, allowed).without(self.images.indices).indices
+        cosines = SparseVector(near, unit(pictures.rows(near) - pictures.mean) @ own)
+        return cosines.where(cosines.values > 0)
+
+    @cached_property
+    def placed_look_alikes(self) -> SparseVector:
+        return self.by_looks(self._items.place_of >= 0)
+
     # The photographer's other work, weighted by its similarity to the query's images
 
     @cached_property
@@ -105,6 +129,10 @@ class ImageProfile:
     def in_audience(self, images: Ints) -> Floats:
         return self._state.base.interactions.audiences.dot_rows(images, self._audience)
 
+    def in_looks(self, images: Ints) -> Floats:
+        """0 for all but the likest few."""
+        return self.by_looks(mask_of(len(self._state.vertices(Kind.IMAGE)), images)).at(images)
+
     def in_time(self, images: Ints) -> Floats:
         """1 at the same moment, and a half at an hour apart."""
         return self._closeness(self._items.days[:, None], images, 24)
@@ -132,6 +160,13 @@ def _weighted_images(query: Query) -> SparseVector:
     if not (session := query.session[-SESSION:]):
         return SparseVector.of(query.of(Kind.IMAGE))
     return SparseVector.of(session, EARLIER ** np.arange(len(session))[::-1])
+
+
+def sharpened(cosines: SparseVector, sharpness: float = 10) -> SparseVector:
+    """Votes from centred cosines. They add up to nearly 1 only if some voter is close."""
+    votes = np.expm1(sharpness * cosines.values)
+    doubt = np.expm1(sharpness * LOOKS_ALIKE)
+    return SparseVector.of(cosines.indices, votes / (votes.sum() + doubt))
 
 
 def around(state: State, places: SparseVector) -> SparseVector:

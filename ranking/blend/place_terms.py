@@ -5,7 +5,7 @@ import numpy as np
 from graph.model import Kind
 from graph.sphere import EARTH_RADIUS
 from ranking.blend.features import QueryContext
-from ranking.blend.image_profile import ImageProfile, around
+from ranking.blend.image_profile import LOOKS_ALIKE, ImageProfile, around, sharpened
 from ranking.blend.neighbour_terms import CLOSE, NeighbourVote, photographer
 from ranking.blend.terms import Computed, Direct, Term, Vote
 from ranking.data.arrays import Floats, Ints
@@ -45,6 +45,21 @@ def tagged_alike_there(q: QueryContext) -> Term:
     alike, phrase = placed_alike(q), "has {count} similarly tagged photo{s}"
     least = CLOSE[ImageProfile.in_tags]
     return NeighbourVote((alike**4).shares(), q.items.places, alike, least, phrase)
+
+
+def looks_alike_there(q: QueryContext, sharpness: float) -> Term:
+    alike, phrase = q.image.placed_look_alikes, "has {count} similar-looking photo{s}"
+    return NeighbourVote(sharpened(alike, sharpness), q.items.places, alike, LOOKS_ALIKE, phrase)
+
+
+def own_look_alikes_there(q: QueryContext) -> Term:
+    alike = q.image.similar_photos(ImageProfile.in_looks)
+    phrase = f"{photographer(q)} took {{count}} similar-looking photo{{s}} there"
+    return NeighbourVote(sharpened(alike), q.items.places, alike, LOOKS_ALIKE, phrase)
+
+
+def around_look_alikes(q: QueryContext) -> Term:
+    return surroundings(q, q.items.places.sum_rows(sharpened(q.image.placed_look_alikes)))
 
 
 def usual_places(q: QueryContext) -> Term:

@@ -42,18 +42,27 @@ def documents_of(base: Base) -> Sparse:
     return binary((interactions.favorites.csr + handled).sorted_indices())
 
 
-def digests(base: Base, documents: Sparse) -> Floats:
+def stored_predictions(artifact: Artifact, graph: Hypergraph) -> Sparse:
+    """Images by tags: 1 at the predicted tags that the topics rest on, while both are there."""
+    table = artifact["predicted"]
+    images = graph.numbers(Kind.IMAGE, table[Kind.IMAGE.value])
+    tags = graph.numbers(Kind.TAG, artifact["vocabulary"]["tag"])[table["word"].to_numpy()]
+    known = (images >= 0) & (tags >= 0)
+    return sparse(images[known], tags[known], (graph.count(Kind.IMAGE), graph.count(Kind.TAG)))
+
+
+def digests(base: Base, having: Sparse, documents: Sparse) -> Floats:
     """For each user, a number that changes when their images or those images' tags do."""
     hashes = (base.graph.table(Kind.TAG)["id"].hash() % 2**20).to_numpy().astype(float)
-    return np.asarray(documents @ (base.items.tags.csr @ hashes))
+    return np.asarray(documents @ (having @ hashes))
 
 
-def carried(base: Base, documents: Sparse, users: Ints, words: Ints) -> Mask:
+def carried(having: Sparse, documents: Sparse, users: Ints, words: Ints) -> Mask:
     """For each topic's user and words, whether one of the user's images has the word."""
     distinct, rows = np.unique(users, return_inverse=True)
     if not words.size:
         return np.zeros(words.shape, bool)
-    tags = (documents[distinct] @ base.items.tags.csr).sorted_indices()
+    tags = (documents[distinct] @ having).sorted_indices()
     found = tags[rows.repeat(words.shape[1]), words.ravel().clip(0)].reshape(words.shape)
     return np.asarray((found > 0) & (words >= 0))
 
@@ -76,12 +85,14 @@ class Topics:
         shown = np.append(topic_words(graph), False)  # the last is for a tag that is gone
         present = (probabilities > 0) & shown[tags] & (users >= 0)[:, None]
         if not graph.matches(artifact["fingerprint"]) and len(stored):
-            documents = documents_of(base)
-            now = np.append(digests(base, documents), 0)[users]
+            documents, having = documents_of(base), base.items.tags.csr
+            if "predicted" in artifact:
+                having = having.maximum(stored_predictions(artifact, graph))
+            now = np.append(digests(base, having, documents), 0)[users]
             changed = np.flatnonzero((now != stored["digest"].to_numpy()) & (users >= 0))
             was, still = (
                 stored["carried"].to_numpy()[changed],
-                carried(base, documents, users[changed], tags[changed]),
+                carried(having, documents, users[changed], tags[changed]),
             )
             # A word that was only predicted goes too, if its topic lost a word that it rested on.
             present[changed] &= still | ~(was & ~still).any(axis=1, keepdims=True)

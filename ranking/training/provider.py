@@ -1,16 +1,19 @@
 """Gives queries the models that they lack. This is the only place where a state gains one."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from graph.artifacts import Artifact
+from ranking.data.arrays import Floats
 from ranking.data.models import MissingModel, ModelSpec, PreparedSpec
 from ranking.data.state import State
 from ranking.training.staleness import stamp
 
 T = TypeVar("T")
+# From an image-text model's name and some tags to the text embeddings of those that have one.
+WordEmbedder = Callable[[str, Sequence[str]], Mapping[str, Floats]]
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class TrainingOptions:
     ranks: tuple[int, int, int] | None = None  # of HOSVD
     energy: tuple[float, float, float] | None = None  # in place of its ranks
     seed: int = 0
+    embed_words: WordEmbedder | None = None  # for the tagger, which also does without
 
 
 # Reads a model's artifact from somewhere, or trains it. It may raise `MissingModel` in turn.

@@ -28,6 +28,11 @@ def outline(base: Base) -> Artifact:
     return {**stamp(base), "sizes": _sizes(base), "activity": activity}
 
 
+def picture_outline(base: Base) -> Artifact:
+    """The same for the embeddings, for a model that reads them where there are any."""
+    return {"picture_model": np.array(base.pictures.model), "pictures": np.array(_embedded(base))}
+
+
 def is_readable(artifact: Artifact) -> bool:
     return bool(artifact.get("layout") == LAYOUT)
 
@@ -44,6 +49,8 @@ def is_stale(base: Base, artifact: Artifact) -> bool:
         return False
     if not is_learned(artifact):
         return True
+    if ("pictures" in artifact or "topics" in artifact) and _pictures_changed(base, artifact):
+        return True
     then, change = artifact["sizes"], abs(_sizes(base) - artifact["sizes"])
     if (change > np.maximum(MUCH * then, min(FEW, MUCH * then.sum()))).any():
         return True
@@ -57,8 +64,10 @@ def purged(artifact: Artifact, snapshot: Snapshot) -> Artifact | None:
 
     A table of ids alone is a vocabulary whose positions count, so its ids are blanked instead.
     """
-    if not is_learned(artifact):
-        return None
+    return without_gone(artifact, snapshot) if is_learned(artifact) else None
+
+
+def without_gone(artifact: Artifact, snapshot: Snapshot) -> Artifact:
     kept = dict(artifact)
     for name, table in artifact.items():
         if isinstance(table, pl.DataFrame):
@@ -68,6 +77,21 @@ def purged(artifact: Artifact, snapshot: Snapshot) -> Artifact | None:
                 table.filter(stays) if table.width > 1 else table.select(pl.when(stays).then(ids))
             )
     return kept
+
+
+def _pictures_changed(base: Base, artifact: Artifact) -> bool:
+    """Whether many have been embedded since, or one that the tagger is built on has gone."""
+    model, count = str(artifact.get("picture_model", "")), artifact.get("pictures", 0)
+    if model != base.pictures.model or abs(_embedded(base) - count) > MUCH * count:
+        return True
+    if "landmarks" not in artifact:
+        return False
+    landmarks = base.graph.numbers(Kind.IMAGE, artifact["landmarks"][Kind.IMAGE.value])
+    return bool(np.count_nonzero(landmarks >= 0) < artifact["landmark_count"])
+
+
+def _embedded(base: Base) -> int:
+    return int(np.count_nonzero(base.pictures.slots >= 0)) if base.pictures.model else 0
 
 
 def _sizes(base: Base) -> Ints:

@@ -8,6 +8,7 @@ from ranking.data.arrays import Floats, Ints, Sparse, pair_keys, row_numbers, sp
 from ranking.data.base import Base
 from ranking.data.hypergraph import Hypergraph, Taggings
 from ranking.data.id_tables import ids_table
+from ranking.data.state import State
 from ranking.data.weighting import binary, inverse, keep, scaled, top_per_row, with_values
 from ranking.lists.naming import MANY_IMAGES
 from ranking.models.hosvd import hosvd
@@ -17,6 +18,7 @@ from ranking.models.tucker import MODES, NOISE, Cells, Shape, Tucker, posts_of
 from ranking.search.specificity import specificity
 from ranking.search.tensor_model import HOSVD, TensorSpec
 from ranking.search.topics import carried, digests, documents_of, topic_words
+from ranking.training.predictions import Predictions, predictions
 from ranking.training.provider import TrainingOptions
 
 RELATED = 3  # tags tied to each tag
@@ -28,9 +30,9 @@ COMMON, BLANKET = 0.05, 0.45
 FAINT = 0.02  # a topic or a word with less probability is not kept
 
 
-def train_tensor(spec: TensorSpec, base: Base, options: TrainingOptions) -> Artifact:
-    graph = base.graph
-    cells, shape = tensor(graph)
+def train_tensor(spec: TensorSpec, state: State, options: TrainingOptions) -> Artifact:
+    base, graph, seen = state.base, state.graph, predictions(state)
+    cells, shape = tensor(graph, seen.tags)
     every = np.arange(shape[2])
     related = base.tags.related(every, RELATED)
     trained = [
@@ -48,7 +50,7 @@ def train_tensor(spec: TensorSpec, base: Base, options: TrainingOptions) -> Arti
         ]
         for own, hyperedges in zip(trained, ties, strict=True):
             own[hyperedges.indices] = True
-    artifact = {"core": model.core, **_topics(base, model, related, options.seed)}
+    artifact = {"core": model.core, **_topics(base, model, related, seen, options.seed)}
     for kind, factor, own, vector in zip(MODES, model.factors, trained, anyone, strict=True):
         numbers = np.flatnonzero(own[: graph.count(kind)])
         artifact[kind.value] = ids_table(graph, kind, numbers, vector=factor[numbers])
@@ -64,9 +66,14 @@ def _common_taggings(graph: Hypergraph) -> Taggings:
     return Taggings(*(column[is_common] for column in graph.taggings))
 
 
-def tensor(graph: Hypergraph) -> tuple[Cells, Shape]:
-    """The cells of Y that are 1. Unknown taggers share one more user, who comes last."""
-    users, images, tags = _common_taggings(graph)
+def tensor(graph: Hypergraph, predicted: Sparse) -> tuple[Cells, Shape]:
+    """The cells of Y that are 1. Unknown taggers share one more user, who comes last.
+
+    A tag that is `predicted` from a picture counts for the picture's owner.
+    """
+    pictures = row_numbers(predicted)
+    more = graph.owners[pictures], pictures, predicted.indices
+    users, images, tags = map(np.concatenate, zip(_common_taggings(graph), more, strict=True))
     nobody = graph.count(Kind.USER)
     shape = (nobody + 1, graph.count(Kind.IMAGE), graph.count(Kind.TAG))
     users, images, given = posts_of((np.where(users < 0, nobody, users), images, tags), shape)
@@ -74,11 +81,12 @@ def tensor(graph: Hypergraph) -> tuple[Cells, Shape]:
     return (users[post], images[post], given.indices), shape
 
 
-def documents(base: Base, model: Tucker, related: Sparse) -> tuple[Ints, Sparse]:
+def documents(base: Base, model: Tucker, related: Sparse, seen: Predictions) -> tuple[Ints, Sparse]:
     """A document for each image that a user owns, tagged or favoured: its user, and its words.
 
-    The words are the descriptive tags given and predicted. They are weighted by rarity and by
-    specificity, so that a tag which is on everything, or on all of a trip, heads no topic.
+    The words are the descriptive tags given and predicted, by the tensor or the tagger. They are
+    weighted by rarity and by specificity, so that a tag which is on everything, or on all of a
+    trip, heads no topic.
     """
     graph, cared, cells = base.graph, documents_of(base), _common_taggings(base.graph)
     users, images = row_numbers(cared), cared.indices
@@ -98,20 +106,20 @@ def documents(base: Base, model: Tucker, related: Sparse) -> tuple[Ints, Sparse]
     peaks = np.zeros(len(users), np.float32)
     np.maximum.at(peaks, row_numbers(predicted), predicted.data)
     words = given.maximum(scaled(predicted, rows=PREDICTED_WEIGHT * inverse(peaks)))
-    items = base.items
+    words, items = words.maximum(seen.tags[images]), base.items
     specific = specificity(items.tags.T.csr, items.owner_of)
     is_common = items.tag_frequencies > max(COMMON * graph.count(Kind.IMAGE), MANY_IMAGES)
     is_background = is_common & (specific < BLANKET)
-    words = keep(words, (topic_words(graph) & ~is_background)[words.indices])
+    words = keep(words, (topic_words(graph) & ~is_background & ~seen.praise)[words.indices])
     weights = items.idf(items.tag_frequencies) * specific**2
     has_words = np.diff(words.indptr) > 0
     return users[has_words], scaled(words[has_words], columns=weights)
 
 
-def _topics(base: Base, model: Tucker, related: Sparse, seed: int) -> Artifact:
+def _topics(base: Base, model: Tucker, related: Sparse, seen: Predictions, seed: int) -> Artifact:
     """Every user's topics, heaviest first. Their words are positions in the vocabulary."""
     graph = base.graph
-    users, words = documents(base, model, related)
+    users, words = documents(base, model, related, seen)
     bounds = np.searchsorted(users, np.arange(graph.count(Kind.USER) + 1))
     fit = plsa(words, bounds, topic_counts(np.diff(bounds)), seed=seed)
     user, topic = np.nonzero(fit.weights >= FAINT)
@@ -120,6 +128,7 @@ def _topics(base: Base, model: Tucker, related: Sparse, seed: int) -> Artifact:
     probabilities: Floats = fit.probabilities[user, topic]
     probabilities = probabilities * (probabilities >= FAINT * probabilities[:, :1])
     cared, tags = documents_of(base), fit.words[user, topic]
+    having = base.items.tags.csr.maximum(binary(seen.tags))
     topics = ids_table(
         graph,
         Kind.USER,
@@ -127,11 +136,12 @@ def _topics(base: Base, model: Tucker, related: Sparse, seed: int) -> Artifact:
         weight=fit.weights[user, topic],
         words=tags,
         probabilities=probabilities,
-        carried=carried(base, cared, user, tags) & (probabilities > 0),
-        digest=digests(base, cared)[user],
+        carried=carried(having, cared, user, tags) & (probabilities > 0),
+        digest=digests(base, having, cared)[user],
     )
     vocabulary = ids_table(graph, Kind.TAG, np.arange(graph.count(Kind.TAG)))
-    return {"topics": topics, "vocabulary": vocabulary}
+    predicted = ids_table(graph, Kind.IMAGE, row_numbers(seen.tags), word=seen.tags.indices)
+    return {"topics": topics, "vocabulary": vocabulary, "predicted": predicted}
 
 
 def _ties(graph: Hypergraph, shape: Shape, related: Sparse) -> tuple[Sparse, Sparse, Sparse]:

@@ -1,6 +1,7 @@
 """Makes the artifact of any model from a state."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,11 +20,13 @@ from ranking.data.hypergraph import Hypergraph
 from ranking.data.models import ModelSpec, PreparedSpec
 from ranking.data.query import Task
 from ranking.data.state import State
+from ranking.data.tagger import TAGGER, TaggerSpec
 from ranking.search.tensor_model import HOSVD, RMTF, TensorSpec
 from ranking.training.examples import train_reranker
 from ranking.training.factors import train_als, train_sequences, train_spectral
 from ranking.training.provider import ModelProvider, TrainingOptions, loading_from, prepare
-from ranking.training.staleness import outline
+from ranking.training.staleness import outline, picture_outline
+from ranking.training.tagger import train_tagger
 
 
 def train(spec: ModelSpec[Any], state: State, options: TrainingOptions) -> Artifact:
@@ -31,7 +34,9 @@ def train(spec: ModelSpec[Any], state: State, options: TrainingOptions) -> Artif
     if isinstance(spec, PreparedSpec):
         return prepare(spec, state)
     with one_blas_thread():
-        return {**_fit(spec, state, options), **outline(state.base)}
+        artifact = {**_fit(spec, state, options), **outline(state.base)}
+    may_see = isinstance(spec, TaggerSpec | TensorSpec | FeatureSet)
+    return {**artifact, **picture_outline(state.base)} if may_see else artifact
 
 
 def in_memory(
@@ -50,6 +55,8 @@ def in_memory(
 def learnable(base: Base) -> list[ModelSpec[Any]]:
     """Every model that the collection may have the data for."""
     sizes, specs = base.graph.sizes, list[ModelSpec[Any]]()
+    if sizes[Relation.TAGGING] and base.pictures.model:
+        specs.append(TAGGER)
     if any(sizes[relation] for relation in (base.graph.liking, *SOCIAL)):
         specs += [SPECTRAL, FINE, COARSE]
     sets = (each for task in FEATURE_SETS if task is not Task.SEARCH for each in FEATURE_SETS[task])
@@ -60,7 +67,7 @@ def learnable(base: Base) -> list[ModelSpec[Any]]:
     specs += [each for each in learned if each not in replaced]
     if sizes[Relation.TAGGING]:
         specs += [HOSVD, RMTF, search.CROWD if base.tags.by_a_crowd else search.OWNERS]
-    return specs
+    return [spec.on(base) if isinstance(spec, FeatureSet) else spec for spec in specs]
 
 
 def _fit(spec: ModelSpec[Any], state: State, options: TrainingOptions) -> Artifact:
@@ -71,12 +78,14 @@ def _fit(spec: ModelSpec[Any], state: State, options: TrainingOptions) -> Artifa
             return train_als(spec, state.base, options.seed)
         case SequenceSpec():
             return train_sequences(spec, state.base, options.seed)
+        case TaggerSpec():
+            return train_tagger(state, options)
         case TensorSpec():
             from ranking.training.tensors import train_tensor  # Numba is slow to import
 
-            return train_tensor(spec, state.base, options)
+            return train_tensor(spec, state, options)
         case FeatureSet():
-            provide = partial(in_memory, options=TrainingOptions(seed=options.seed))
+            provide = partial(in_memory, options=replace(options, ranks=None, energy=None))
             reranker = train_reranker(state.graph, spec, provide, options.seed)
             return {
                 "features": np.array(spec.feature_names),

@@ -116,6 +116,20 @@ _TAKEN = (
     *_SIZE,
 )
 
+_looks = partial(Feature, "looks", reason="has similar-looking photos", candidates=20)
+_SHOWN = (
+    _looks(partial(place_terms.looks_alike_there, sharpness=10), prior=2),
+    _looks(partial(place_terms.looks_alike_there, sharpness=30), prior=1),
+    Feature(
+        "owner",
+        place_terms.own_look_alikes_there,
+        "the same person took similar-looking photos there",
+        candidates=10,
+        prior=0.5,
+    ),
+    _nearby(place_terms.around_look_alikes, "near similar-looking photos", silent=True),
+)
+
 _alike = partial(
     Feature,
     "places",
@@ -172,6 +186,9 @@ FEATURE_SETS = (
         history=lambda q: len(q.image.placed_photos),
         circumstances=place_terms.circumstances,
         decay=0.5,
+        picture_features=_SHOWN,
+        instead=FeatureSet("place on priors", (*_TAKEN, *_SHOWN), asks(Kind.IMAGE)),
+        instead_if=lambda q: len(q.image.pictures) > 0,
     ),
     FeatureSet(
         "visits",

@@ -8,6 +8,7 @@ import numpy as np
 from graph.model import Kind
 from graph.sphere import EARTH_RADIUS
 from ranking.blend.features import Feature, FeatureSet, QueryContext, asks
+from ranking.blend.tagger_terms import praise
 from ranking.blend.terms import Computed, Direct, Term
 from ranking.data.arrays import Floats, Ints, lookup
 from ranking.data.captions import TITLE
@@ -56,4 +57,9 @@ RULES = FeatureSet(
         Feature("place", _out_of_range, "used only elsewhere", prior=-6),
     ),
     asks(Kind.IMAGE),
+)
+NO_PRAISE = FeatureSet(
+    "no praise",
+    (Feature("praise", praise, "an award, not a subject", prior=-6),),
+    lambda q: bool(q.state.pictures),
 )

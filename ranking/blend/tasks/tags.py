@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 
 from graph.model import Kind, Relation
+from ranking.blend import tagger_terms
 from ranking.blend.features import Feature, FeatureSet, QueryContext
 from ranking.blend.image_profile import ImageProfile, Similarity
 from ranking.blend.neighbour_terms import CLOSE, NeighbourVote, Worded, counted, photographer
-from ranking.blend.tasks.tag_rules import RULES
+from ranking.blend.tasks.tag_rules import NO_PRAISE, RULES
 from ranking.blend.terms import Direct, Dot, Static, Term, Vote
 from ranking.data.arrays import row_numbers
 from ranking.data.captions import TITLE
@@ -163,6 +164,20 @@ FEATURES = (
     _popularity(lambda q: Static(q.statistics.popularity(Kind.TAG)), "often used"),
 )
 
+PICTURE_FEATURES = (
+    Feature("picture", tagger_terms.predicted, "suits what it shows", candidates=40, prior=8),
+    Feature(
+        "looks", tagger_terms.on_look_alikes, "on similar-looking photos", candidates=15, prior=0.5
+    ),
+    Feature(
+        "habit",
+        tagger_terms.on_own_look_alikes,
+        "the same person gave it to similar-looking photos",
+        candidates=15,
+        prior=0.5,
+    ),
+)
+
 
 def _is_first(q: QueryContext) -> bool:
     """Whether these would be the first tags of a post, rather than more of them."""
@@ -182,21 +197,26 @@ def _split_tags(graph: Hypergraph, seed: int) -> Split:
 
 
 def _is_beyond_irh(q: QueryContext) -> bool:
-    """IRH reads no captions, and not the rare tags that a personal library may suggest."""
+    """IRH reads no captions or pictures, nor the rare tags that a personal library may suggest."""
     graph = q.base.graph
     has_rare = (graph.suggestible_tags & ~graph.eligible(Kind.TAG)).any()
-    return bool(has_rare or len(q.image.of(q.items.caption_tags)))
+    return bool(has_rare or len(q.image.pictures) or len(q.image.of(q.items.caption_tags)))
 
 
 _tagging = partial(
     FeatureSet,
     features=FEATURES,
     history=lambda q: len(q.image.posts),
-    instead=FeatureSet("tags on priors", FEATURES, _is_beyond_irh),
+    picture_features=PICTURE_FEATURES,
+    gate=tagger_terms.is_no_praise,
+    instead=FeatureSet(
+        "tags on priors", FEATURES, _is_beyond_irh, picture_features=PICTURE_FEATURES
+    ),
     instead_if=_is_beyond_irh,
 )
 FEATURE_SETS = (
     _tagging("tags", applies=_is_first, split=partial(PROTOCOLS["tags"], share=0.1)),
     _tagging("more-tags", applies=lambda q: not _is_first(q), split=_split_tags),
     RULES,
+    NO_PRAISE,
 )

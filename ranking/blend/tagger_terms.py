@@ -1,0 +1,51 @@
+"""Terms for an image's tags from what its picture shows."""
+
+import numpy as np
+
+from graph.model import Kind
+from ranking.blend.features import QueryContext
+from ranking.blend.image_profile import LOOKS_ALIKE, ImageProfile, sharpened
+from ranking.blend.neighbour_terms import NeighbourVote, Worded, photographer
+from ranking.blend.terms import Direct, Term
+from ranking.data.arrays import Mask, extended
+from ranking.data.tagger import tagger_of
+from ranking.data.vectors import SparseVector
+
+UNLIKELY = 0.003  # a tag with less probability is no candidate
+MATCHING = 2.0  # standard deviations, from which a reader would agree that a word fits a picture
+
+
+def predicted(q: QueryContext) -> Term:
+    """The tagger's probabilities. It speaks only of a tag whose own word fits the picture."""
+    if not len(q.image.pictures) or not (tagger := tagger_of(q.state)):
+        return Term()
+    chances = SparseVector.of(tagger.tags, tagger.probabilities(q.image.pictures).mean(axis=0))
+
+    def say(tag: int) -> str:
+        matches = tagger.matches(q.image.pictures)[:, tagger.tags == tag]
+        return "the word fits the picture" if matches.max() >= MATCHING else ""
+
+    return Worded(chances.where(chances.values >= UNLIKELY), say)
+
+
+def on_look_alikes(q: QueryContext) -> Term:
+    alike = q.image.by_looks(extended(q.base.tags.per_image > 0, len(q.state.vertices(Kind.IMAGE))))
+    phrase = "on {count} similar-looking photo{s}"
+    return NeighbourVote(sharpened(alike), q.items.tags, alike, LOOKS_ALIKE, phrase)
+
+
+def on_own_look_alikes(q: QueryContext) -> Term:
+    posts = q.image.similar_posts(ImageProfile.in_looks)
+    phrase = f"{photographer(q)} gave it to {{count}} similar-looking photo{{s}}"
+    return NeighbourVote(sharpened(posts), q.base.tags.posts.tags, posts, LOOKS_ALIKE, phrase)
+
+
+def is_no_praise(q: QueryContext) -> Mask:
+    count = len(q.state.vertices(Kind.TAG))
+    tagger = tagger_of(q.state)
+    return ~extended(tagger.praise, count) if tagger else np.ones(count, bool)
+
+
+def praise(q: QueryContext) -> Term:
+    """So large that no evidence makes up for it."""
+    return Direct(SparseVector.of(np.flatnonzero(~is_no_praise(q))) * 1e6)
