@@ -7,8 +7,8 @@ from ranking.blend.features import QueryContext
 from ranking.blend.image_profile import LOOKS_ALIKE, ImageProfile, sharpened
 from ranking.blend.neighbour_terms import NeighbourVote, Worded, photographer
 from ranking.blend.terms import Direct, Term
-from ranking.data.arrays import Mask, extended
-from ranking.data.tagger import tagger_of
+from ranking.data.arrays import extended
+from ranking.data.tagger import is_no_praise, tagger_of
 from ranking.data.vectors import SparseVector
 
 UNLIKELY = 0.003  # a tag with less probability is no candidate
@@ -40,12 +40,6 @@ def on_own_look_alikes(q: QueryContext) -> Term:
     return NeighbourVote(sharpened(posts), q.base.tags.posts.tags, posts, LOOKS_ALIKE, phrase)
 
 
-def is_no_praise(q: QueryContext) -> Mask:
-    count = len(q.state.vertices(Kind.TAG))
-    tagger = tagger_of(q.state)
-    return ~extended(tagger.praise, count) if tagger else np.ones(count, bool)
-
-
 def praise(q: QueryContext) -> Term:
     """So large that no evidence makes up for it."""
-    return Direct(SparseVector.of(np.flatnonzero(~is_no_praise(q))) * 1e6)
+    return Direct(SparseVector.of(np.flatnonzero(~is_no_praise(q.state))) * 1e6)

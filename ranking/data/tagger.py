@@ -15,7 +15,7 @@ from scipy.sparse import csr_array, vstack
 from graph.artifacts import Artifact
 from graph.model import Kind
 from graph.pictures import unit
-from ranking.data.arrays import Floats, Ints, Mask, Sparse, mask_of, sparse
+from ranking.data.arrays import Floats, Ints, Mask, Sparse, extended, mask_of, sparse
 from ranking.data.base import Base
 from ranking.data.id_tables import vectors_of
 from ranking.data.models import ModelSpec
@@ -99,6 +99,12 @@ def tagger_of(state: State) -> Tagger | None:
         return None
     tagger = state.models[TAGGER]
     return tagger if tagger.reads(state.pictures.model) else None
+
+
+def is_no_praise(state: State) -> Mask:
+    """Which tags are not awards or the like. Only the tagger can tell some of those."""
+    count, tagger = len(state.vertices(Kind.TAG)), tagger_of(state)
+    return ~extended(tagger.praise, count) if tagger else np.ones(count, bool)
 
 
 def predicted_tags(state: State, images: Ints) -> Sparse:

@@ -27,7 +27,7 @@ def praise_tags(base: Base, tags: Ints, texts: Floats, visibility: Floats) -> In
         return tags[:0]
     having = base.items.tags.csr[base.items.tags.row_lengths > 0]
     carrying, counts = having[:, tags].T, base.items.tag_frequencies[tags]
-    has_text = texts.any(axis=1)
+    has_text = np.asarray(texts.any(axis=1))
     texts = unit(texts - texts.mean(axis=0)) * has_text[:, None]
     against = VISIBLE * np.where(has_text, visibility, UNKNOWN) + DOUBT / np.sqrt(counts)
     may_be, found = ~_is_personal_or_local(base, known)[tags], known.copy()

@@ -91,7 +91,7 @@ def _pictures_changed(base: Base, artifact: Artifact) -> bool:
 
 
 def _embedded(base: Base) -> int:
-    return int(np.count_nonzero(base.pictures.slots >= 0)) if base.pictures.model else 0
+    return base.graph.table(Kind.IMAGE)["picture_key"].count() if base.pictures.model else 0
 
 
 def _sizes(base: Base) -> Ints:

@@ -16,6 +16,7 @@ from ranking.data.captions import TITLE
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.matrices import SparseMatrix
 from ranking.data.query import Task
+from ranking.data.tagger import is_no_praise
 from ranking.data.vectors import SparseVector
 from ranking.lists.filters import given_tags
 from ranking.splits import PROTOCOLS, Split, hiding
@@ -208,7 +209,7 @@ _tagging = partial(
     features=FEATURES,
     history=lambda q: len(q.image.posts),
     picture_features=PICTURE_FEATURES,
-    gate=tagger_terms.is_no_praise,
+    gate=lambda q: is_no_praise(q.state),
     instead=FeatureSet(
         "tags on priors", FEATURES, _is_beyond_irh, picture_features=PICTURE_FEATURES
     ),
