@@ -48,5 +48,7 @@ def demo(
         with gallery.open("w", encoding="utf-8") as page:
             write_answers(page, Format.HTML, pictured, collection.home)
     print(f"\nSee the pictures: {gallery.as_uri()}\n\nTry next (after `uv run`, in a checkout):")
-    print(f"  export HYPERLENS_HOME={shlex.quote(str(collection.home.path))}")
+    folder = shlex.quote(str(collection.home.path))
+    print(f"  export HYPERLENS_HOME={folder}")
     print("\n".join(f"  hyperlens {command}" for command in (*NEXT, "db stop")))
+    print(f"\nOr try it all in your browser:\n  hyperlens serve --open --home {folder}")

@@ -15,12 +15,23 @@ Port = Annotated[
 def serve(
     host: Annotated[str, flag("The address to listen on.", metavar="ADDRESS")] = "127.0.0.1",
     port: Port = 8000,
+    opens: Annotated[bool, flag("Open the web app in a browser, signed in.", "--open")] = False,
+    link: Annotated[
+        bool, flag("Only print a new link that signs in to the running service.", "--link")
+    ] = False,
     home: HomeFlag = None,
 ) -> None:
-    """Answer queries and take feedback over HTTP, until stopped.
+    """Serve the web app, and answer queries and take feedback over HTTP, until stopped.
 
-    Example: hyperlens serve --port 8000
+    Example: hyperlens serve --open
     """
-    from hyperlens.service import server  # no other command should wait for its libraries
+    # No other command should wait for the service's libraries.
+    from hyperlens.service.sessions import Sessions
 
-    server.serve(Home.at(home), host, port)
+    if link:
+        print(Sessions(Home.at(home)).link())
+        return
+    from hyperlens.service import server
+    from hyperlens.web.routes import web_endpoints
+
+    server.serve(Home.at(home), host, port, web_endpoints, opens)

@@ -1,4 +1,4 @@
-"""The Starlette application: it checks the token, turns errors into answers, and records."""
+"""The Starlette application: it checks who asks, turns errors into answers, and records."""
 
 import time
 from collections.abc import Sequence
@@ -6,10 +6,9 @@ from functools import partial
 from itertools import groupby
 
 from starlette.applications import Starlette
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -21,24 +20,27 @@ from hyperlens.service.endpoints import Endpoint
 from hyperlens.service.logs import log, log_failure
 from hyperlens.service.monitoring import Metrics
 from hyperlens.service.refusals import Refusal
+from hyperlens.service.sessions import Sessions
 from hyperlens.service.tokens import Access, Tokens
 
 _HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+_NOT_EMBEDDED = (b"cross-origin-resource-policy", b"same-origin")  # what a cookie gave access to
 _METHODS = frozenset(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"])
 
 
-def application(endpoints: Sequence[Endpoint], tokens: Tokens, metrics: Metrics) -> Starlette:
+def application(
+    endpoints: Sequence[Endpoint], tokens: Tokens, sessions: Sessions, metrics: Metrics
+) -> Starlette:
     """The endpoints of one path must be next to each other."""
     routes = []
     for path, group in groupby(endpoints, lambda endpoint: endpoint.path):
         methods = {endpoint.method: endpoint for endpoint in group}
         routes.append(Route(path, partial(_handle, methods), methods=list(methods)))
-    open_paths = {endpoint.path for endpoint in endpoints if endpoint.access is Access.NONE}
     app = Starlette(
         routes=routes,
         middleware=[
             Middleware(_Recording, {route.path for route in routes}, metrics),
-            Middleware(_Authentication, tokens, open_paths),
+            Middleware(_Authentication, endpoints, tokens, sessions),
         ],
         exception_handlers={HTTPException: _not_routed},
     )
@@ -59,6 +61,7 @@ class _Recording:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, message["headers"] = message["status"], [*message["headers"], *_HEADERS]
+                message["headers"] += [_NOT_EMBEDDED] if scope["user"] else []
             await send(message)
 
         await self._app(scope, receive, sending)
@@ -71,19 +74,26 @@ class _Recording:
 
 
 class _Authentication:
-    """Refuses a request without a token before it is routed, and notes the access of any other."""
+    """Refuses a stranger's request before it is routed, and notes the access of any other."""
 
-    def __init__(self, app: ASGIApp, tokens: Tokens, open_paths: set[str]) -> None:
-        self._app, self._tokens, self._open_paths = app, tokens, open_paths
+    def __init__(
+        self, app: ASGIApp, endpoints: Sequence[Endpoint], tokens: Tokens, sessions: Sessions
+    ) -> None:
+        self._app, self._tokens, self._sessions = app, tokens, sessions
+        self._open_paths = {each.path for each in endpoints if each.access is Access.NONE}
+        self._pages = {each.path: each.unauthorized for each in endpoints if each.unauthorized}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        authorization = Headers(scope=scope).get("authorization", "")
-        scope["auth"] = self._tokens.access(authorization.encode("latin-1"))
+        request, session = HTTPConnection(scope), None
+        access = self._tokens.access(request.headers.get("authorization", "").encode("latin-1"))
+        if access is Access.NONE and (session := self._sessions.of(request)):
+            access = Access.APP
+        scope["auth"], scope["user"] = access, session
         respond: ASGIApp
-        if scope["auth"] is not Access.NONE or scope["path"] in self._open_paths:
+        if access is not Access.NONE or scope["path"] in self._open_paths:
             respond = self._app
-        elif scope["path"] == documentation.PAGE_PATH:
-            respond = documentation.page(401)
+        elif page := self._pages.get(scope["path"]):
+            respond = page()
         else:
             message = "Send a valid token in the header `Authorization: Bearer TOKEN`."
             respond = Refusal(401, message).response()
@@ -94,7 +104,8 @@ async def _handle(methods: dict[str, Endpoint], request: Request) -> Response:
     endpoint = methods["GET" if request.method == "HEAD" else request.method]
     try:
         if request.auth < endpoint.access:
-            raise Refusal(403, "This token allows only queries.")
+            who = "A browser's session" if request.user else "This token"
+            raise Refusal(403, f"{who} allows only queries.")
         return await endpoint.handler(request)
     except Refusal as refusal:
         return refusal.response()

@@ -50,7 +50,11 @@ def documentation_endpoints(described: Sequence[Endpoint]) -> list[Endpoint]:
         PAGE_PATH: send_page,
         **{f"{PAGE_PATH}/{name}": partial(send_asset, name) for name in _ASSETS},
     }
-    return [Endpoint("GET", path, "", handler, Access.READ) for path, handler in handlers.items()]
+    pages = {PAGE_PATH: partial(page, 401)}
+    return [
+        Endpoint("GET", path, "", handler, Access.READ, unauthorized=pages.get(path))
+        for path, handler in handlers.items()
+    ]
 
 
 def page(status: int) -> Response:

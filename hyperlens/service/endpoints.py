@@ -25,3 +25,4 @@ class Endpoint:
     query: Schema | None = None  # an object whose properties are the address's parameters
     body: Mapping[str, Schema] = field(default_factory=dict)  # by media type
     refusals: Sequence[int] = ()  # the statuses besides those of tokens
+    unauthorized: Callable[[], Response] | None = None  # its 401, if a person may meet it

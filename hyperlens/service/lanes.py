@@ -50,6 +50,7 @@ class Lanes:
         self.forgets = Lane("forgets", 1)
         self.uploads = Lane("pictures", 1, limits.WAITING_PICTURES)
         self.thumbnails = Lane("thumbnails", 2)
+        self.screens = Lane("screens", 2)  # of the web app
 
     def __iter__(self) -> Iterator[Lane]:
         return iter(vars(self).values())

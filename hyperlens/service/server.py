@@ -4,7 +4,9 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Iterator
+import threading
+import webbrowser
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import uvicorn
@@ -18,11 +20,13 @@ from hyperlens.api.live.collection import LiveCollection
 from hyperlens.service import limits
 from hyperlens.service.app import application
 from hyperlens.service.documentation import PAGE_PATH, documentation_endpoints
+from hyperlens.service.endpoints import Endpoint
 from hyperlens.service.lanes import Lanes
 from hyperlens.service.logs import log, logging_to_stderr
 from hyperlens.service.monitoring import Metrics, monitoring_endpoints
 from hyperlens.service.pictures import Pictures, picture_endpoints
 from hyperlens.service.queries import query_endpoints
+from hyperlens.service.sessions import Sessions
 from hyperlens.service.stored_lists import ListKeeper
 from hyperlens.service.tokens import Tokens, tokens_of
 from hyperlens.service.upkeep import keeping_up
@@ -33,9 +37,12 @@ _GRACE = 20  # seconds that the requests under way get after a signal
 # Seconds. A request gives up the GIL at each socket and many array operations, and by default
 # waits 5 ms to get it back from a busy thread, such as a compaction's.
 _SWITCH_INTERVAL = 0.0005
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # for a browser, in place of every interface
+
+WebApp = Callable[[LiveCollection, Lanes, Sessions], list[Endpoint]]
 
 
-def serve(home: Home, host: str, port: int) -> None:
+def serve(home: Home, host: str, port: int, web_app: WebApp, opens_browser: bool) -> None:
     """Answer until SIGTERM or Ctrl-C."""
     tokens = tokens_of(home)
     with (
@@ -46,20 +53,27 @@ def serve(home: Home, host: str, port: int) -> None:
         one_blas_thread(),
     ):
         sys.setswitchinterval(_SWITCH_INTERVAL)
-        _run(collection, tokens, listener)
+        _run(collection, tokens, listener, web_app, opens_browser)
 
 
-def _run(collection: LiveCollection, tokens: Tokens, listener: socket.socket) -> None:
+def _run(
+    collection: LiveCollection,
+    tokens: Tokens,
+    listener: socket.socket,
+    web_app: WebApp,
+    opens_browser: bool,
+) -> None:
     lanes, pictures, lists = Lanes(), Pictures(collection), ListKeeper(collection)
-    metrics = Metrics(collection, lanes, lists)
+    metrics, sessions = Metrics(collection, lanes, lists), Sessions(collection.home)
     endpoints = [
         *query_endpoints(collection, lanes),
         *write_endpoints(collection, lanes),
         *picture_endpoints(pictures, lanes),
         *monitoring_endpoints(metrics),
     ]
+    pages = [*documentation_endpoints(endpoints), *web_app(collection, lanes, sessions)]
     config = uvicorn.Config(
-        application([*endpoints, *documentation_endpoints(endpoints)], tokens, metrics),
+        application([*endpoints, *pages], tokens, sessions, metrics),
         http=_BoundedHead,
         ws="none",
         lifespan="off",
@@ -71,13 +85,28 @@ def _run(collection: LiveCollection, tokens: Tokens, listener: socket.socket) ->
         timeout_graceful_shutdown=_GRACE,
     )
     jobs = {"Storing lists": lists.refresh_some, "Linking pictures": pictures.link_some}
-    with keeping_up(jobs, lanes.are_busy):
+    host, port = listener.getsockname()[:2]
+    address, local = _address(host, port), _address(_LOOPBACK.get(host, host), port)
+    with keeping_up(jobs, lanes.are_busy), sessions.offered_at(local):
         listener.listen(config.backlog)
-        host, port = listener.getsockname()[:2]
-        address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         log.info("Serving at %s with the token in %s", address, tokens.source)
         log.info("The API is described at %s%s", address, PAGE_PATH)
+        _invite(sessions, local, opens_browser)
         uvicorn.Server(config).run([listener])
+
+
+def _address(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _invite(sessions: Sessions, address: str, opens_browser: bool) -> None:
+    print(
+        f"\nOpen the app: {sessions.link(address)}\n"
+        "The link works once, within an hour. `hyperlens serve --link` prints another.\n",
+        file=sys.stderr,
+    )
+    if opens_browser:  # a browser in the terminal would not return until it is closed
+        threading.Thread(target=webbrowser.open, args=[sessions.link(address)], daemon=True).start()
 
 
 @contextmanager

@@ -21,8 +21,9 @@ class Access(IntEnum):
 
     NONE = 0
     READ = 1
-    WRITE = 2
-    FORGET = 3
+    APP = 2  # the web app, with the feedback that it can store
+    WRITE = 3
+    FORGET = 4
 
 
 class Tokens:

@@ -1,0 +1,1 @@
+"""What each screen shows. A function takes a visit, and gives the values for a template."""

@@ -1,0 +1,76 @@
+"""One photo. What takes a query of its own is a part, which the browser fetches afterwards."""
+
+import numpy as np
+
+from graph.model import Kind, Relation
+from hyperlens.web.paths import Step, paths
+from hyperlens.web.screens.feed import method_of
+from hyperlens.web.visit import Values, Visit
+from ranking.data.query import Query, Task
+from ranking.lists.answers import Answer, Result
+from ranking.lists.filters import seen
+
+LOOKED_THROUGH = 96  # results of a list, for the photo's place in it
+ALIKE, TAGS, PLACES = 12, 8, 3
+
+
+def photo(visit: Visit) -> Values:
+    number, image = visit.subject(Kind.IMAGE)
+    fans = visit.linked(Relation.FAVORITE, Kind.IMAGE, number, Kind.USER)
+    return {
+        "image": image,
+        "fans": len(np.setdiff1d(fans, visit.history.users)),
+        "has_places": visit.state.vertices(Kind.PLACE).visible.any(),
+    }
+
+
+def why(visit: Visit) -> Values:
+    """Why the user's feed has it, or with `q` their search."""
+    number, image = visit.subject(Kind.IMAGE)
+    method, words, user = method_of(visit), visit.get("q"), visit.trial.user
+
+    def ask(k: int, among: list[str] | None = None) -> Answer:
+        if words:
+            return visit.collection.search(words, user, k=k, explain=True, among=among)
+        return visit.collection.recommend(user, method=method, k=k, explain=True, among=among)
+
+    def stop(step: Step) -> tuple[str, Result]:
+        return step.link, visit.one(step.kind, step.number)
+
+    def found_in(answer: Answer) -> Result | None:
+        return next((result for result in answer if result.id == image.id), None)
+
+    # Shares are relative to the other candidates, so the whole list tells them as its card does.
+    listed = found_in(answer := ask(LOOKED_THROUGH))
+    result = listed or found_in(answer := ask(1, [image.id]))
+    return {
+        "answer": answer,
+        "rank": listed and listed.rank,
+        "looked_through": LOOKED_THROUGH,
+        "why": result and result.why,
+        "is_seen": number in np.concatenate(seen(Task.IMAGES, Query(), visit.history)),
+        "words": words,
+        "image": image,
+        "paths": [(map(stop, p.steps), p.others) for p in paths(visit.history, number)],
+    }
+
+
+def alike(visit: Visit) -> Values:
+    """Look-alikes, and other photos that the blend finds related."""
+    _, image = visit.subject(Kind.IMAGE)
+    answer = visit.collection.similar(image.id, k=ALIKE, explain=True)
+    related = visit.collection.recommend(
+        image=image.id, k=ALIKE, explain=True, exclude=[result.id for result in answer]
+    )
+    return {"alike": answer, "related": related}
+
+
+def tags(visit: Visit) -> Values:
+    _, image = visit.subject(Kind.IMAGE)
+    return {"answer": visit.collection.suggest_tags(image.id, k=TAGS, explain=True)}
+
+
+def place(visit: Visit) -> Values:
+    """Where a photo without a place may have been taken."""
+    _, image = visit.subject(Kind.IMAGE)
+    return {"answer": visit.collection.suggest_place(image.id, k=PLACES, explain=True)}
