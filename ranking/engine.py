@@ -136,8 +136,8 @@ class Ranker:
         return POPULAR if trend.as_of is None else TRENDING
 
     def _selected(self, request: Request, method: Method, scores: Scores) -> RankedList:
-        items, cap = request.state.items, request.per_owner
-        numbers, values = select(items, scores, request.allowed, request.k, cap)
+        state, cap = request.state, request.per_owner
+        numbers, values = select(state, scores, request.allowed, request.k, cap)
         if self.keeps_places(request.query) and not request.history.is_empty:
             numbers, values, scores = with_new_uploads(
                 request, numbers, values, scores, self.selection.fresh, self.selection.start

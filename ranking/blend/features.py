@@ -17,6 +17,7 @@ from ranking.data.arrays import Floats, Ints, Mask
 from ranking.data.base import Base
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.models import ModelSpec
+from ranking.data.picture_taste import PictureTaste
 from ranking.data.sequences import Sequences
 from ranking.data.vectors import SparseVector
 from ranking.lists.scores import Request
@@ -64,6 +65,17 @@ class QueryContext:
             return None
         return RecentProfile.of_users(self.history, self.log.seen, "viewed", views.indices)
 
+    @cached_property
+    def asked_pictures(self) -> PictureTaste:
+        """Of the query's images. In a session the last weighs most."""
+        return PictureTaste.of(self.state.pictures, self.image.images)
+
+    @cached_property
+    def tagged_pictures(self) -> PictureTaste:
+        """Of the images that have the query's tags."""
+        images = self.items.tags.T.sum_rows(self.asked(Kind.TAG))
+        return PictureTaste.of(self.state.pictures, images)
+
     def _session(self, sequences: Sequences) -> RecentProfile:
         images = self.query.session or self.query.of(Kind.IMAGE)
         return RecentProfile.of_session(self.history, sequences, np.array(images, np.int64))
@@ -92,6 +104,7 @@ class Feature:
     prior: float = 0.0  # its weight where the collection says nothing; below 0, a fixed penalty
     steers: bool = False  # the targets that it reaches come before all that it does not
     silent: bool = False  # it helps the score, but is not worth saying as a reason
+    stands_in_for_tags: bool = False  # by it, a photo without tags gets what others get for theirs
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +128,7 @@ class FeatureSet(ModelSpec[Reranker | None]):
     decay: float = 0.0  # the weight decay of its hidden layer
     circumstances: Callable[[QueryContext], Sequence[float]] | None = None  # as `history`, 0 to 1
     picture_features: tuple[Feature, ...] = ()  # they follow the others in `with_pictures`
+    sees_pictures: bool = False  # IRH does not, so where it cannot be fitted its priors serve
 
     @cached_property
     def with_pictures(self) -> "FeatureSet":
@@ -122,7 +136,9 @@ class FeatureSet(ModelSpec[Reranker | None]):
         if not self.picture_features:
             return self
         title, features = f"{self.title} with pictures", (*self.features, *self.picture_features)
-        return replace(self, title=title, features=features, picture_features=())
+        return replace(
+            self, title=title, features=features, picture_features=(), sees_pictures=True
+        )
 
     def on(self, base: Base) -> "FeatureSet":
         """The set that serves this collection."""

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ranking.blend import untagged
 from ranking.blend.candidates import generate_candidates
 from ranking.blend.explanation import Explainer
 from ranking.blend.fallback import backed_by_irh
@@ -76,6 +77,12 @@ def _score(context: QueryContext, trained: bool, request: Request) -> Scores:
         rows = values[start : (start := start + len(each.features))]
         inputs.append((reranker, rows, each.situation(context)))
     totals = np.sum([model.score(rows, situation) for model, rows, situation in inputs], axis=0)
+    credits = []
+    if any(feature.stands_in_for_tags for feature in features):
+        is_tagged = context.items.is_tagged[candidates]
+        sets_inputs = zip(rerankers, inputs, strict=True)
+        credits = [untagged.credit(each.features, *given, is_tagged) for each, given in sets_inputs]
+        totals += sum(each.sum(axis=0) for each in credits)
     # A steering feature adds more than all the others can make up for.
     steering = [i for i, feature in enumerate(features) if feature.steers]
     if steering:
@@ -84,6 +91,8 @@ def _score(context: QueryContext, trained: bool, request: Request) -> Scores:
 
     def contributions() -> Floats:
         added = np.concatenate([model.contributions(rows, each) for model, rows, each in inputs])
+        if credits:
+            added += np.concatenate(credits)
         if steering:
             added[steering] += leads
         return added
@@ -108,8 +117,10 @@ def _rerankers(
 def _usable(context: QueryContext, features: FeatureSet) -> tuple[FeatureSet, Reranker | None]:
     reranker = context.state.models[features] if features.is_learned else features.priors
     if features.instead and not reranker and features.instead_if(context):
-        return _usable(context, features.instead.on(context.base))
-    return features, reranker
+        other, stand_in = _usable(context, features.instead.on(context.base))
+        if not features.sees_pictures or not other.is_learned or stand_in is not other.priors:
+            return other, stand_in
+    return features, reranker or (features.priors if features.sees_pictures else None)
 
 
 def _untrained(feature: Feature, context: QueryContext) -> Term:

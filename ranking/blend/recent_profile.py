@@ -10,6 +10,7 @@ from ranking.data.arrays import Floats, Ints
 from ranking.data.embeddings import Embeddings
 from ranking.data.history import History
 from ranking.data.momentum import Momentum
+from ranking.data.picture_taste import PictureTaste
 from ranking.data.sequences import Sequences, Surroundings
 from ranking.data.trends import event_key
 from ranking.data.vectors import SparseVector
@@ -71,6 +72,10 @@ class RecentProfile:
         weights = self.weights(fading)
         count = np.count_nonzero(weights > 0.02)
         return SparseVector(self.images[:count], weights[:count])
+
+    @cached_property
+    def pictures(self) -> PictureTaste:
+        return PictureTaste.of(self.history.state.pictures, self.weighted(RECENT))
 
     @cached_property
     def tick(self) -> int:

@@ -4,10 +4,16 @@ import numpy as np
 from propcache.api import cached_property
 
 from graph.model import Kind, Relation
-from ranking.data.arrays import Ints
+from ranking.data.arrays import Floats, Ints, mask_of
 from ranking.data.interactions import COMMON_TAGS, FOLLOWED_BY, HANDLED, VIEWED
+from ranking.data.picture_taste import EXAMPLES, PictureTaste
 from ranking.data.state import State
+from ranking.data.trends import event_key
 from ranking.data.vectors import EMPTY, SparseVector
+
+LATEST = 12  # images, which are in any sample of a long history
+DISLIKED = 200  # pictures
+UNDECIDED = 0.1  # the weight of dislikes around an image at which it is half unwanted
 
 
 class History:
@@ -59,6 +65,29 @@ class History:
         handled = self.uploads.maximum(self.tagged) * HANDLED
         viewed = self.views.without(self.dislikes.indices) * VIEWED
         return self.favorites.maximum(handled).maximum(viewed)
+
+    @cached_property
+    def liked_pictures(self) -> PictureTaste:
+        """Of the interests. The latest favorites and views are always among its examples."""
+        pictures, liked = self.state.pictures, self.interests.without(self.dislikes.indices)
+        if len(liked := liked.where(pictures.has(liked.indices))) > EXAMPLES:
+            is_view = np.array([False, True])[:, None, None]
+            keys = event_key(liked.indices, is_view, self.users[:, None]).reshape(-1, len(liked))
+            days = self.state.overlay.feed_index.momentum.days(keys.ravel()).reshape(keys.shape)
+            is_latest = mask_of(len(liked), np.argsort(-days.max(axis=0), kind="stable")[:LATEST])
+            liked = liked.where(is_latest) + liked.where(~is_latest).sample(EXAMPLES - LATEST)
+        return PictureTaste(pictures, liked)
+
+    @cached_property
+    def disliked_pictures(self) -> PictureTaste:
+        return PictureTaste.of(self.state.pictures, self.dislikes, DISLIKED)
+
+    def aversion(self, images: Ints) -> Floats:
+        """The dislikes' share of the users' opinions on pictures that look like each image."""
+        if not len(self.disliked_pictures):
+            return np.zeros(len(images), np.float32)
+        against = self.disliked_pictures.weight_around(images)
+        return against / (against + self.liked_pictures.weight_around(images) + UNDECIDED)
 
     @cached_property
     def blocked(self) -> Ints:

@@ -62,6 +62,10 @@ class ItemFeatures:
         return self._matrix(binary(self._tag_counts), lambda base: base.tags)
 
     @cached_property
+    def is_tagged(self) -> Mask:
+        return self._array(np.diff(self._tag_counts.indptr) > 0, False, lambda base: base.is_tagged)
+
+    @cached_property
     def tag_shares(self) -> SparseMatrix:
         """Rows that add up to 1."""
         return self._matrix(damped(binary(self._tag_counts), 1), lambda base: base.tag_shares)

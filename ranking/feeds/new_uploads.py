@@ -14,6 +14,7 @@ from ranking.data.state import State
 from ranking.data.timelines import CLOCK_ERROR
 from ranking.data.vectors import EMPTY, SparseVector
 from ranking.lists.filters import nameable
+from ranking.lists.look_alikes import LIKE_YOURS, like_own_photos
 from ranking.lists.naming import is_telling, label, labels
 from ranking.lists.scores import Explanation
 
@@ -24,6 +25,8 @@ PROFILE = 60  # of a user's images, which show their subjects
 FEW = 0.25  # of a collection: if more was taken in its last week, that week is nothing new
 CONTACT = 0.6  # the fit of an image by a friend or by someone who is followed
 LEAST_FIT, NEAR_BEST = 0.15, 0.2  # an image must reach this fit, and this share of the best one's
+MAIN_INTERESTS = 1.5  # the power of an interest's strength, so that a chance favorite is none
+AVERSION = 1.5  # what looking like the user's dislikes takes from a fit
 
 
 def new_uploads(state: State, now: float, turn: int = 0) -> Ints:
@@ -63,12 +66,23 @@ class Fit:
 
     def _parts(self, images: Ints) -> dict[str, Floats]:
         items = self.history.state.items
-        return {
+        parts = {
             "tags": items.tags.dot_rows(images, self._tags),
             "places": self._places.get(items.place_of.take(images), 0),
             "photographer": self._owners.get(items.owner_of.take(images), 0),
             "looks": items.looks.dot_rows(images, self.history.interests),
         }
+        if self.history.state.pictures:
+            parts["looks"] = parts["looks"] + self._by_picture(images, parts["tags"])
+        return parts
+
+    def _by_picture(self, images: Ints, by_tags: Floats) -> Floats:
+        """Only what the tags have not said, so that a photo does as well without them."""
+        against = AVERSION * self.history.aversion(images)
+        if not (taste := self.history.liked_pictures):
+            return -against
+        fits = taste.by_interest(images, MAIN_INTERESTS) * (taste.nearest(images) > 0)
+        return np.asarray((fits - by_tags.clip(0)).clip(0) - against)
 
     @cached_property
     def _liked(self) -> SparseVector:
@@ -129,7 +143,7 @@ class Fit:
             if owner in self.history.contacts.indices:
                 return f"by your contact {name}" if name else "by a contact of yours"
             return f"by {name}, whose work you like" if name else "by someone whose work you like"
-        return "looks like photos you like"
+        return like_own_photos(self.history, image)[0] if state.pictures else LIKE_YOURS
 
 
 def novelty(state: State, image: int) -> str:

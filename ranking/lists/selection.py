@@ -12,8 +12,10 @@ from ranking.data.arrays import Floats, Ints, Mask, row
 from ranking.data.history import History
 from ranking.data.item_features import ItemFeatures
 from ranking.data.query import Query, Task
+from ranking.data.state import State
 from ranking.lists.cursors import FEED_LENGTH, Cursor
 from ranking.lists.filters import nearby, on_subject, seen, unwanted
+from ranking.lists.look_alikes import Repeats
 from ranking.lists.scores import Scores
 
 NEAR_DUPLICATE = 0.5  # of the strongest visual link in the collection
@@ -72,7 +74,7 @@ class Selection:
 
 
 def select(
-    items: ItemFeatures, scores: Scores, allowed: Mask, k: int, per_owner: int
+    state: State, scores: Scores, allowed: Mask, k: int, per_owner: int
 ) -> tuple[Ints, Floats]:
     """The top k and their scores. Images that the cap holds back come last, if at all."""
     values = scores.values * (allowed if scores.numbers is None else allowed[scores.numbers])
@@ -81,7 +83,7 @@ def select(
         numbers, rounded = _best(scores.numbers, values, depth, scores.digits)
         if not per_owner:
             return numbers, rounded
-        taken, held_back = _diversify(items, numbers.tolist(), k, per_owner)
+        taken, held_back = _diversify(state, numbers.tolist(), k, per_owner)
         if len(taken) == k or len(numbers) < depth:
             order = np.array((taken + held_back)[:k], np.intp)
             if scores.tiers:
@@ -122,19 +124,20 @@ def _round(values: Floats, digits: int) -> Floats:
 
 
 def _diversify(
-    items: ItemFeatures, images: list[int], k: int, per_owner: int
+    state: State, images: list[int], k: int, per_owner: int
 ) -> tuple[list[int], list[int]]:
     """The positions of up to k images that make a varied list, and of those passed over."""
     taken: list[int] = []
     alike: list[int] = []
     over_cap: list[int] = []
-    shown: Counter[int] = Counter()
+    items, shown, pictures = state.items, Counter[int](), Repeats(state)
     for position, owner in enumerate(items.owner_of[images].tolist()):
         if owner >= 0 and shown[owner] >= per_owner:
             over_cap.append(position)
             continue
         shown[owner] += 1
         repeats = taken and near_duplicates(items, images[taken[-1]], images[position])
+        repeats = repeats or pictures.original(images[position]) is not None
         (alike if repeats else taken).append(position)
         if len(taken) == k:
             break

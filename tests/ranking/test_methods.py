@@ -13,8 +13,8 @@ from loaders.merge import merge
 from loaders.sources import read
 from loaders.tables import Tables, table
 from ranking.data.hypergraph import Hypergraph
-from ranking.data.item_features import ItemFeatures
 from ranking.data.query import Query, Task
+from ranking.data.state import State
 from ranking.lists.scores import Scores
 from ranking.lists.selection import Selection, select
 from ranking.methods import METHODS
@@ -117,7 +117,7 @@ def owned(owners, tags=None):
 
 def chosen(graph, values, k, per_owner):
     scores = Scores(None, np.array(values, np.float32), explain=None)
-    return select(ItemFeatures(graph), scores, np.ones(len(values), bool), k, per_owner)[0].tolist()
+    return select(State.of(graph), scores, np.ones(len(values), bool), k, per_owner)[0].tolist()
 
 
 @given(

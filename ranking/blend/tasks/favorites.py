@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from graph.model import Kind
+from ranking.blend import picture_terms
 from ranking.blend.features import Feature, FeatureSet, QueryContext
 from ranking.blend.latent_factors import COARSE, FINE
 from ranking.blend.tasks import uploads
@@ -195,6 +196,7 @@ FAVORITES = FeatureSet(
     _split,
     history=lambda q: len(q.history.favorites),
     instead=uploads.UPLOADS,
+    picture_features=picture_terms.OF_A_USER,
 )
 
 
@@ -213,4 +215,5 @@ DISLIKES = FeatureSet(
         _dislike(lambda q: _unwanted(q, q.items.looks)),
     ),
     lambda q: len(q.history.dislikes) > 0,
+    picture_features=(_dislike(picture_terms.unwanted, prior=-6),),
 )

@@ -3,6 +3,7 @@
 from functools import partial
 
 from graph.model import Kind
+from ranking.blend import picture_terms
 from ranking.blend.features import Feature, FeatureSet, QueryContext, asks
 from ranking.blend.image_profile import around
 from ranking.blend.tasks import timely
@@ -104,6 +105,10 @@ _WITH_TAG = (
     ),
     _POPULAR,
 )
+_SHOWING_TAG = (
+    picture_terms.near(lambda q: q.tagged_pictures, prior=3, candidates=40),
+    picture_terms.looks_like(lambda q: q.tagged_pictures, "looks like photos with the tag", 0.3),
+)
 
 FEATURE_SETS = (
     FAVORITES,
@@ -113,6 +118,6 @@ FEATURE_SETS = (
     DISLIKES,
     FeatureSet("at a place", _AT_PLACE, asks(Kind.PLACE)),
     FeatureSet("geo", _TYPICAL, lambda q: q.query.is_only(Kind.PLACE), PROTOCOLS["geo"]),
-    FeatureSet("with a tag", _WITH_TAG, asks(Kind.TAG)),
+    FeatureSet("with a tag", _WITH_TAG, asks(Kind.TAG), picture_features=_SHOWING_TAG),
     *timely.for_visitors(LIKE_IMAGES),
 )

@@ -3,6 +3,7 @@
 from functools import partial
 
 from graph.model import Kind
+from ranking.blend import picture_terms
 from ranking.blend.features import Feature, FeatureSet, QueryContext, asks
 from ranking.blend.subject_terms import same_subject, worded
 from ranking.blend.terms import Dot, Static, Term
@@ -62,4 +63,11 @@ _FEATURES = (
     ),
 )
 
-LIKE_IMAGES = FeatureSet("like an image", _FEATURES, asks(Kind.IMAGE))
+_PICTURE_FEATURES = (
+    picture_terms.main(lambda q: q.asked_pictures, prior=8),
+    picture_terms.looks_like(lambda q: q.asked_pictures, "looks like the image", prior=1),
+)
+
+LIKE_IMAGES = FeatureSet(
+    "like an image", _FEATURES, asks(Kind.IMAGE), picture_features=_PICTURE_FEATURES
+)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from graph.model import Kind
+from ranking.blend import picture_terms
 from ranking.blend import recent_terms as by
 from ranking.blend.features import Feature, FeatureSet, QueryContext
 from ranking.blend.recent_profile import LAST, LONG, RECENT
@@ -17,6 +18,7 @@ from ranking.data.arrays import lookup
 from ranking.data.event_log import FAST, MIDDLE, SLOW, VIEWS
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.matrices import SparseMatrix
+from ranking.data.picture_taste import PictureTaste
 from ranking.data.vectors import SparseVector
 from ranking.splits import IN_TIME, Split
 from ranking.splits.sessions import sessions
@@ -146,7 +148,12 @@ _FOR_USERS = (
     _photographer(_new_by_photographers, candidates=20),
     Feature("places", _liked(by.alike(lambda items: items.places)), "taken where a favorite was"),
     Feature(
-        "views", _viewed(_TAGS), "tagged like photos that you viewed", candidates=20, prior=0.3
+        "views",
+        _viewed(_TAGS),
+        "tagged like photos that you viewed",
+        via=Kind.TAG,
+        candidates=20,
+        prior=0.3,
     ),
     Feature("views", _viewed(_OWNERS), "by a photographer whose work you viewed"),
     Feature(
@@ -160,6 +167,15 @@ _FOR_USERS = (
     replace(favorites.BY_ALS, term=_if_more_is_known(favorites.BY_ALS.term), candidates=0),
     *(replace(each, term=_if_more_is_known(each.term)) for each in favorites.BY_NEIGHBOURS),
     *(replace(each, candidates=each.candidates // 2) for each in favorites.EXPLICIT),
+)
+
+_PICTURES_FOR_USERS = (
+    *picture_terms.OF_A_USER,
+    picture_terms.near(lambda q: q.liked.pictures, prior=1, candidates=20),
+    picture_terms.scored(lambda q: q.liked.pictures, PictureTaste.first),
+    picture_terms.scored(
+        lambda q: q.viewed.pictures if q.viewed else None, PictureTaste.density, 0.5
+    ),
 )
 
 
@@ -178,6 +194,7 @@ FOR_USERS = FeatureSet(
     cuts=_cuts,
     circumstances=_circumstances,
     decay=DECAY,
+    picture_features=_PICTURES_FOR_USERS,
 )
 
 
@@ -198,5 +215,9 @@ def for_visitors(likeness: FeatureSet) -> tuple[FeatureSet, FeatureSet]:
         instead=likeness,
         cuts=_visits,
         decay=DECAY,
+        picture_features=(
+            *likeness.picture_features,
+            picture_terms.scored(lambda q: q.liked.pictures, PictureTaste.first),
+        ),
     )
     return learned, replace(likeness, applies=lambda q: likeness.applies(q) and not _is_visit(q))

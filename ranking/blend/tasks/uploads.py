@@ -6,6 +6,7 @@ import numpy as np
 
 from graph.model import Kind
 from graph.sphere import metres
+from ranking.blend import picture_terms
 from ranking.blend.features import Feature, FeatureSet, QueryContext
 from ranking.blend.subject_terms import same_subject, worded
 from ranking.blend.terms import Dot, Term
@@ -217,7 +218,13 @@ UPLOADS = FeatureSet(
     history=lambda q: len(q.history.uploads),
     folds=FOLDS,
     decay=1.5,
+    picture_features=picture_terms.OF_A_USER,
 )
 # The other days of a trip tell whose photo it is better than a subject does, but people want
 # their subjects.
-SUBJECTS = FeatureSet("subjects", (_tags(_on_subject, prior=2),), _applies)
+SUBJECTS = FeatureSet(
+    "subjects",
+    (_tags(_on_subject, prior=2),),
+    _applies,
+    picture_features=(picture_terms.main(picture_terms.liked, prior=4, candidates=0),),
+)

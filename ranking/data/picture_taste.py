@@ -1,0 +1,106 @@
+"""What some pictures say about a taste, such as a user's favorites or a visitor's session."""
+
+import numpy as np
+from propcache.api import cached_property
+
+from ranking.data.arrays import Floats, Ints, Mask
+from ranking.data.likeness import CENTRED, Centred, Likeness
+from ranking.data.pictures import Pictures
+from ranking.data.vectors import SparseVector
+
+EXAMPLES = 48  # pictures, which show a taste about as well as more would
+INTERESTS = 6  # at most
+MINOR = 0.15  # of the main interest's weight: a lesser one is taken for chance
+# The centred cosines below which likeness is chance, and above which it is only a repeat.
+CHANCE, SAME = CENTRED / 2, 0.6
+
+
+class PictureTaste:
+    """Weighted examples, which all have an embedding. An image without one scores 0."""
+
+    def __init__(self, pictures: Pictures, examples: SparseVector) -> None:
+        self._pictures, self.images, self._weights = pictures, examples.indices, examples.values
+        self._shares = examples.shares().values
+        self._last: tuple[Ints, Likeness] | None = None
+
+    @staticmethod
+    def of(pictures: Pictures, images: SparseVector, most: int = EXAMPLES) -> "PictureTaste":
+        """Of those of the images that have an embedding, or of a sample of many."""
+        return PictureTaste(pictures, images.where(pictures.has(images.indices)).sample(most))
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    @cached_property
+    def _examples(self) -> Centred:
+        return Centred.of(self._pictures, self.images)
+
+    def likeness(self, targets: Ints) -> Likeness:
+        """The examples by the targets. Several features ask about the same targets in turn."""
+        if self._last is None or self._last[0] is not targets:
+            self._last = targets, Likeness(self._examples, Centred.of(self._pictures, targets))
+        return self._last[1]
+
+    # Scores
+
+    def first(self, targets: Ints) -> Floats:
+        """The cosine to the first example."""
+        return np.minimum(self.likeness(targets).centred[0], SAME)
+
+    def mean(self, targets: Ints) -> Floats:
+        """The mean cosine to the examples."""
+        return np.asarray(self._shares @ np.minimum(self.likeness(targets).centred, SAME))
+
+    def density(self, targets: Ints) -> Floats:
+        """A kernel density, in which an example counts only for what lies near it."""
+        near = self.likeness(targets).centred.clip(0, SAME)
+        return np.asarray(self._shares @ (near * np.sqrt(near)))
+
+    def weight_around(self, targets: Ints) -> Floats:
+        """The examples' own weights under a narrow kernel, which is 1 for the same picture."""
+        near = (self.likeness(targets).centred - CHANCE).clip(0) / (1 - CHANCE)
+        return np.asarray(self._weights @ (near * near))
+
+    def nearest(self, targets: Ints) -> Floats:
+        """Above 0 only if an example shows the same kind of thing. A faint one counts less."""
+        likeness, sureness = self.likeness(targets), np.sqrt(np.minimum(self._weights, 1))
+        near = likeness.same_kind * likeness.centred.clip(CENTRED, SAME)
+        return np.asarray((near * sureness[:, None]).max(axis=0))
+
+    def by_interest(self, targets: Ints, power: float) -> Floats:
+        """How well each fits some interest, from 0 to 1, times a power of that one's strength."""
+        mixes, strengths = self._interests
+        fits = (mixes @ self.likeness(targets).centred - CHANCE) / (SAME - CHANCE)
+        return np.asarray((fits.clip(0, 1) * strengths[:, None] ** power).max(axis=0))
+
+    # Interests
+
+    @cached_property
+    def _interests(self) -> tuple[Floats, Floats]:
+        """Clusters of the examples: each one's centre as a mix of them, and its relative weight.
+
+        The example with the most weight around it starts a cluster, and takes that weight away.
+        """
+        cosines = Likeness(self._examples, self._examples).centred
+        np.fill_diagonal(cosines, 1)
+        kernel, left = cosines.clip(0, SAME) ** 2, self._shares
+        mixes, strengths = list[Floats](), list[float]()
+        while len(mixes) < INTERESTS:
+            mix = kernel[(kernel @ left).argmax()] * left
+            mix /= np.sqrt(mix @ cosines @ mix + 1e-30)
+            taken = left * (mix @ cosines / SAME).clip(0, 1) ** 2
+            if mixes and taken.sum() <= MINOR * max(strengths):
+                break
+            mixes.append(mix)
+            strengths.append(float(taken.sum()))
+            left = left - taken
+        return np.array(mixes), np.array(strengths, np.float32) / max(strengths)
+
+    def retrieve(self, count: int, allowed: Mask) -> SparseVector:
+        """About `count` images near the interests, with places for each by its strength."""
+        mixes, strengths = self._interests
+        votes, found = np.sqrt(strengths) / np.sqrt(strengths).sum(), []
+        for direction, vote in zip(self._examples.directions(mixes), votes, strict=True):
+            near = self._pictures.nearest(direction, int(count * vote) + 1, allowed).indices
+            found.append(SparseVector.of(near, vote / np.arange(1, len(near) + 1)))
+        return SparseVector.merged(found, np.maximum)
