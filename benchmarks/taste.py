@@ -34,7 +34,7 @@ from ranking.lists.selection import Selection
 from ranking.training.train import in_memory
 
 NOW = datetime(2026, 6, 15)
-SEEDS, ASKED = (101, 102, 103), 200
+SEEDS, FEW = (101, 102, 103), 10
 DISCOUNTS = 1 / np.log2(np.arange(10) + 2)
 # Each kind of community: its users, whether favorites have times, and whether it has favorites.
 KINDS = {
@@ -56,15 +56,17 @@ class Site:
             tables = {"images": tables["images"]}
         elif not self.is_timed:
             tables["favorites"] = tables["favorites"].drop("at")
+        if users < FEW:  # or they would have taken hundreds of photos each
+            tables["images"] = tables["images"].drop("owner")
         read = Tables({name: table(name, rows) for name, rows in tables.items()})
         graph = Hypergraph.of(merge(Snapshot(), read))
         if sees:
             graph = graph.with_pictures(photos["id"], photos["vector"].to_numpy(), DEFAULT_MODEL)
         self.graph, self.models, self.sees = graph, in_memory(graph), sees
-        self.own = graph.links(
-            Relation.FAVORITE if has_favorites else Relation.OWNERSHIP, Kind.USER, Kind.IMAGE
-        )
-        self.users = np.flatnonzero(np.diff(self.own.indptr))[-ASKED:]
+        self.own = self.models.state.base.interactions.interests.csr
+        self.users = np.flatnonzero(np.diff(self.own.indptr))[
+            :: 1 if users < FEW or not has_favorites else 2
+        ]
         names = graph.ids(Kind.USER)
         self.interests = [set(community.interests[names[user]]) for user in self.users]
 
@@ -86,7 +88,9 @@ class Site:
         ranker = Ranker(Task.IMAGES, selection=selection or Selection(among=rows[:-1] >= 0))
         queries = [Query({Kind.USER: (int(user),)}) for user in self.users]
         lists = np.full((len(queries), 10), -1)
-        for row, ranked in zip(lists, self.models.run(partial(ranker.rank, queries=queries))):
+        for row, ranked in zip(
+            lists, self.models.run(partial(ranker.rank, queries=queries)), strict=True
+        ):
             row[: len(ranked.numbers)] = ranked.numbers
         self.models.state = replace(self.models.state, overlay=before.overlay)
         return rows[lists]
@@ -94,7 +98,9 @@ class Site:
 
 def _uploads(new, tagged, sees):
     vertices, links = {}, []
-    for id, tags, keeps in zip(new["id"], new["tags"], np.broadcast_to(tagged, len(new))):
+    for id, tags, keeps in zip(
+        new["id"], new["tags"], np.broadcast_to(tagged, len(new)), strict=True
+    ):
         image, owner = Key(Kind.IMAGE, id), Key(Kind.USER, f"newcomer{id}")
         vertices[image] = {"uploaded": NOW}
         links.append(Link(Relation.OWNERSHIP, (image, owner)))

@@ -16,6 +16,7 @@ from ranking.blend.terms import Term
 from ranking.data.arrays import Floats, Ints
 from ranking.data.models import MissingModel
 from ranking.data.query import Task
+from ranking.data.tagger import is_no_praise
 from ranking.lists.scores import Explanation, Request, Scores
 from ranking.models.reranker import Reranker
 from ranking.search.explanation import explain_match
@@ -41,6 +42,8 @@ def blend(requests: Sequence[Request], trained: bool = True) -> list[Scores]:
     """Without `trained` it needs no learned model: the other features count by their priors."""
     if requests[0].task is Task.SEARCH:
         return [_search(request, trained) for request in requests]
+    if trained and requests[0].task is Task.TAGS and requests[0].state.pictures:
+        requests = [replace(r, allowed=r.allowed & is_no_praise(r.state)) for r in requests]
     return backed_by_irh(requests, [_score(QueryContext(r), trained, r) for r in requests])
 
 

@@ -9,7 +9,8 @@ from ranking.blend.features import Feature
 from ranking.data.arrays import Floats, Mask
 from ranking.models.reranker import Reranker
 
-UNSURE = 0.25  # candidates as like as the best, whose tags are assumed to have added nothing
+KNOTS = np.linspace(0, 1, 4)  # of the likeness, over the best candidate's
+UNSURE = 0.1  # candidates at each, whose tags are assumed to have added nothing
 
 
 def credit(
@@ -21,8 +22,8 @@ def credit(
 ) -> Floats:
     """Features by candidates: what the feature that stands in for tags adds besides its own.
 
-    Among this query's tagged candidates, what their tags add is regressed on that feature, with
-    the most like counting most. A learned weight would be off for every other mix of photos.
+    That is what tags add to this query's tagged candidates that are about as high in it. A learned
+    weight would suit only the mix of photos that it was learned on.
     """
     added = np.zeros_like(values)
     guides = [i for i, feature in enumerate(features) if feature.stands_in_for_tags]
@@ -33,7 +34,7 @@ def credit(
         values * ~reads_tags[:, None], situation
     )
     likeness = values[guides[0]] / values[guides[0]].max()
-    weights = is_tagged * likeness**2
-    slope = (weights @ gains) / (weights @ likeness + UNSURE)
-    added[guides[0]] = (slope * likeness - gains).clip(0) * ~is_tagged
+    weights = (1 - abs(likeness - KNOTS[:, None]) / KNOTS[1]).clip(0) * is_tagged
+    usual = np.interp(likeness, KNOTS, weights @ gains / (weights.sum(axis=1) + UNSURE))
+    added[guides[0]] = (usual - gains).clip(0) * (~is_tagged & (likeness > 0))
     return added

@@ -6,12 +6,13 @@ from propcache.api import cached_property
 from graph.model import Kind, Relation
 from ranking.data.arrays import Floats, Ints, mask_of
 from ranking.data.interactions import COMMON_TAGS, FOLLOWED_BY, HANDLED, VIEWED
-from ranking.data.picture_taste import EXAMPLES, PictureTaste
+from ranking.data.picture_taste import EXAMPLES, PictureTaste, sample
 from ranking.data.state import State
 from ranking.data.trends import event_key
 from ranking.data.vectors import EMPTY, SparseVector
 
 LATEST = 12  # images, which are in any sample of a long history
+HEAD = 5  # favorites, by which all else that a user cares for may outweigh their favorites
 DISLIKED = 200  # pictures
 UNDECIDED = 0.1  # the weight of dislikes around an image at which it is half unwanted
 
@@ -70,12 +71,16 @@ class History:
     def liked_pictures(self) -> PictureTaste:
         """Of the interests. The latest favorites and views are always among its examples."""
         pictures, liked = self.state.pictures, self.interests.without(self.dislikes.indices)
-        if len(liked := liked.where(pictures.has(liked.indices))) > EXAMPLES:
+        liked = liked.where(pictures.has(liked.indices))
+        is_favorite = np.isin(liked.indices, self.favorites.indices)
+        if (others := liked.values @ ~is_favorite) > (most := liked.values @ is_favorite + HEAD):
+            liked = liked.times(np.where(is_favorite, 1, most / others if is_favorite.any() else 1))
+        if len(liked) > EXAMPLES:
             is_view = np.array([False, True])[:, None, None]
             keys = event_key(liked.indices, is_view, self.users[:, None]).reshape(-1, len(liked))
             days = self.state.overlay.feed_index.momentum.days(keys.ravel()).reshape(keys.shape)
             is_latest = mask_of(len(liked), np.argsort(-days.max(axis=0), kind="stable")[:LATEST])
-            liked = liked.where(is_latest) + liked.where(~is_latest).sample(EXAMPLES - LATEST)
+            liked = liked.where(is_latest) + sample(liked.where(~is_latest), EXAMPLES - LATEST)
         return PictureTaste(pictures, liked)
 
     @cached_property

@@ -11,8 +11,19 @@ from ranking.data.vectors import SparseVector
 EXAMPLES = 48  # pictures, which show a taste about as well as more would
 INTERESTS = 6  # at most
 MINOR = 0.15  # of the main interest's weight: a lesser one is taken for chance
+EFFORT = 0.33  # of the search for neighbours, which need not be exact to be candidates
 # The centred cosines below which likeness is chance, and above which it is only a repeat.
 CHANCE, SAME = CENTRED / 2, 0.6
+
+
+def sample(images: SparseVector, most: int) -> SparseVector:
+    """A systematic sample with chances that follow the weights, which keeps their sum."""
+    if len(images) <= most:
+        return images
+    step = images.sum() / most
+    drawn = images.values.cumsum().searchsorted((np.arange(most) + 0.5) * step)
+    slots, counts = np.unique(drawn, return_counts=True)
+    return SparseVector.of(images.indices[slots], counts * step)
 
 
 class PictureTaste:
@@ -26,7 +37,7 @@ class PictureTaste:
     @staticmethod
     def of(pictures: Pictures, images: SparseVector, most: int = EXAMPLES) -> "PictureTaste":
         """Of those of the images that have an embedding, or of a sample of many."""
-        return PictureTaste(pictures, images.where(pictures.has(images.indices)).sample(most))
+        return PictureTaste(pictures, sample(images.where(pictures.has(images.indices)), most))
 
     def __len__(self) -> int:
         return len(self.images)
@@ -45,7 +56,7 @@ class PictureTaste:
 
     def first(self, targets: Ints) -> Floats:
         """The cosine to the first example."""
-        return np.minimum(self.likeness(targets).centred[0], SAME)
+        return np.asarray(np.minimum(self.likeness(targets).centred[0], SAME))
 
     def mean(self, targets: Ints) -> Floats:
         """The mean cosine to the examples."""
@@ -101,6 +112,6 @@ class PictureTaste:
         mixes, strengths = self._interests
         votes, found = np.sqrt(strengths) / np.sqrt(strengths).sum(), []
         for direction, vote in zip(self._examples.directions(mixes), votes, strict=True):
-            near = self._pictures.nearest(direction, int(count * vote) + 1, allowed).indices
+            near = self._pictures.nearest(direction, int(count * vote) + 1, allowed, EFFORT).indices
             found.append(SparseVector.of(near, vote / np.arange(1, len(near) + 1)))
         return SparseVector.merged(found, np.maximum)

@@ -33,7 +33,7 @@ class Repeats:
             is_own = (self._owner_of[earlier] == owner) & (owner >= 0)
             excess = np.array(self._rows[-COMPARED:]) @ row - np.where(is_own, BURST, REPEAT)
             if excess.max() >= 0:
-                return earlier[excess.argmax()]
+                return earlier[int(excess.argmax())]
         self._images.append(image)
         self._rows.append(row)
         return None

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ranking.data.tagger import TAGGER
+
 from graph.home import Home
 from hyperlens.api.workspace import Workspace
 from ranking.blend.latent_factors import COARSE, FINE, SPECTRAL
@@ -20,7 +22,7 @@ OWN_SERVER = "own"
 _SETS = [each for sets in FEATURE_SETS.values() for each in sets]
 _SETS += [each.instead for each in _SETS if each.instead]
 _SETS += [each.with_pictures for each in _SETS]
-_SPECS: list[ModelSpec[Any]] = [SPECTRAL, FINE, COARSE, SEQUENCES, *_SETS, RMTF, HOSVD]
+_SPECS: list[ModelSpec[Any]] = [TAGGER, SPECTRAL, FINE, COARSE, SEQUENCES, *_SETS, RMTF, HOSVD]
 LEARNED = {str(spec.name): spec for spec in _SPECS}
 
 
