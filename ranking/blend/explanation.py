@@ -10,6 +10,7 @@ from graph.model import Kind, Relation
 from ranking.blend.features import Feature, QueryContext
 from ranking.blend.terms import Term
 from ranking.data.arrays import Floats, Ints
+from ranking.data.tagger import is_no_praise
 from ranking.data.vectors import SparseVector
 from ranking.lists.filters import nameable
 from ranking.lists.naming import NAMED, for_place, is_telling, labels
@@ -39,6 +40,7 @@ class Explainer:
     candidates: Ints
     values: Floats
     contributions: Callable[[], Floats]
+    trained: bool  # whether it may ask for a learned model
 
     def explain(self, chosen: Ints) -> list[Explanation]:
         parts = (np.moveaxis(part, -1, 0) for part in self._weigh(chosen))
@@ -154,7 +156,8 @@ class Explainer:
     def _worth_naming(self, tags: Ints, said: set[str]) -> Ints:
         """The tags that were asked for or tell photos apart, unless they were named already."""
         state = self.context.state
-        tags = tags[is_telling(state, tags) | np.isin(tags, self.context.query.of(Kind.TAG))]
+        telling = is_telling(state, tags) & (is_no_praise(state)[tags] if self.trained else True)
+        tags = tags[telling | np.isin(tags, self.context.query.of(Kind.TAG))]
         ids = state.vertices(Kind.TAG).ids(tags.tolist())
         return tags.compress([id_ not in said for id_ in ids])
 

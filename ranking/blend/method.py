@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from graph.model import Kind
 from ranking.blend import untagged
 from ranking.blend.candidates import generate_candidates
 from ranking.blend.explanation import Explainer
@@ -32,6 +33,7 @@ FEATURE_SETS = {
     Task.SEARCH: search.FEATURE_SETS,
 }
 UNFITTED = "The collection has too little data to fit the blend, so this is plain IRH."
+NO_TAGS = "Suggestions are in the collection's own words, and it has none yet. Tag a few photos."
 DIGITS = 5
 _UNFITTED = Scores(
     np.empty(0, np.int64), np.empty(0), lambda _: [], digits=DIGITS, note=UNFITTED, method="irh"
@@ -43,6 +45,8 @@ def blend(requests: Sequence[Request], trained: bool = True) -> list[Scores]:
     if requests[0].task is Task.SEARCH:
         return [_search(request, trained) for request in requests]
     if trained and requests[0].task is Task.TAGS and requests[0].state.pictures:
+        if not requests[0].state.vertices(Kind.TAG).eligible.any():
+            return [replace(_UNFITTED, note=NO_TAGS, method=None)] * len(requests)
         requests = [replace(r, allowed=r.allowed & is_no_praise(r.state)) for r in requests]
     return backed_by_irh(requests, [_score(QueryContext(r), trained, r) for r in requests])
 
@@ -100,7 +104,7 @@ def _score(context: QueryContext, trained: bool, request: Request) -> Scores:
             added[steering] += leads
         return added
 
-    explainer = Explainer(context, features, terms, candidates, values, contributions)
+    explainer = Explainer(context, features, terms, candidates, values, contributions, trained)
     return Scores(candidates, _positive(totals), explainer.explain, explainer.reasons, DIGITS)
 
 

@@ -36,5 +36,6 @@ def credit(
     likeness = values[guides[0]] / values[guides[0]].max()
     weights = (1 - abs(likeness - KNOTS[:, None]) / KNOTS[1]).clip(0) * is_tagged
     usual = np.interp(likeness, KNOTS, weights @ gains / (weights.sum(axis=1) + UNSURE))
-    added[guides[0]] = (usual - gains).clip(0) * (~is_tagged & (likeness > 0))
+    is_owed = ~is_tagged & (likeness > 0) & (gains <= usual.clip(0))  # a caption may give more
+    added[guides[0]] = (usual - gains) * is_owed
     return added

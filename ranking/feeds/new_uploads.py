@@ -11,6 +11,7 @@ from ranking.data.arrays import Floats, Ints, lookup
 from ranking.data.history import History
 from ranking.data.sorted_map import SortedMap
 from ranking.data.state import State
+from ranking.data.tagger import TAGGER, is_no_praise
 from ranking.data.timelines import CLOCK_ERROR
 from ranking.data.vectors import EMPTY, SparseVector
 from ranking.lists.filters import nameable
@@ -132,6 +133,8 @@ class Fit:
             own = state.items.tags.row(image)
             tags = own.times(self._tags.at(own.indices)).top(len(own)).indices
             tags = tags[nameable(Kind.TAG, tags, self.history) & is_telling(state, tags)]
+            if TAGGER in state.models:  # a list must be explained before it is trained too
+                tags = tags[is_no_praise(state)[tags]]
             names = ", ".join(labels(state, Kind.TAG, tags).values())
             return f"tagged {names} like photos you like" if names else None
         if part == "places":

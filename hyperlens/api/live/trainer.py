@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ranking.data.tagger import TAGGER
-
 from graph.home import Home
 from hyperlens.api.workspace import Workspace
 from ranking.blend.latent_factors import COARSE, FINE, SPECTRAL
 from ranking.blend.method import FEATURE_SETS
 from ranking.blend.sequence_embedding import SEQUENCES
 from ranking.data.models import ModelSpec
+from ranking.data.tagger import TAGGER
 from ranking.search.tensor_model import HOSVD, RMTF
 
 OWN_SERVER = "own"
