@@ -133,6 +133,7 @@ def test_new_untagged_uploads_are_ranked_and_placed_for_what_they_show(kind):
 def test_an_untagged_photo_scores_as_a_like_one_with_tags():
     tags = [{"image": f"cats-{n}", "tag": "cat"} for n in range(0, EACH, 2)]
     context, same = Trained(collection(taggings=tags)), picture("cats-new")
+    ask(context)
     context.apply(uploads({"cats-tagged": same}, tags=["cat"])).apply(uploads({"cats-bare": same}))
     ranked = ask(context)[1].scores
     scores = dict(zip(context.ids(Kind.IMAGE, ranked.numbers), ranked.values, strict=True))
