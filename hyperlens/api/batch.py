@@ -15,10 +15,12 @@ from ranking.lists.questions import ASKED_WITH
 
 def read_queries(path: Path, task: Task) -> list[dict[str, Any]]:
     """A mapping for each row, from the columns that this task can be asked with."""
-    cells = read_cells(path, PARTS)
-    usable = [part for part in PARTS if part in cells.columns and part in ASKED_WITH[task]]
+    cells, known = read_cells(path, PARTS), [part for part in ASKED_WITH[task] if part in PARTS]
+    usable = [part for part in PARTS if part in cells.columns and part in known]
     if not usable:
-        raise InputError(f"{path} needs a header with one of: {', '.join(ASKED_WITH[task])}.")
+        raise InputError(f"{path} needs a header with one of: {', '.join(known)}.")
+    if "words" in usable and "image" in usable:  # in a log of searches, it is what was found
+        usable.remove("image")
     queries = cells.select(usable)
     if queries.schema.get("tag") == pl.String:
         queries = queries.with_columns(pl.col("tag").str.split(";"))

@@ -91,9 +91,11 @@ class Collection:
 
     def search(
         self,
-        words: str,
+        words: str = "",
         user: Ids = None,
         *,
+        picture: Source | bytes | None = None,
+        image: Ids = None,
         place: Ids = None,
         near: Points = None,
         method: str = "blend",
@@ -101,11 +103,15 @@ class Collection:
         explain: bool = False,
         **options: Unpack[ListOptions],
     ) -> Answer:
-        """Images that match some words, in the order that suits a user.
+        """Images that match some words, a picture or both, in the order that suits a user.
+
+        `picture` is a file or its content, and `image` the id of one in the collection.
 
         >>> photos.search("apollo", user="nikos", summary=True).groups
+        >>> photos.search("at night", image="7")
         """
-        question = {"words": words, "user": user, "place": place, "near": near}
+        question: dict[str, Any] = {"words": words, "user": user, "place": place, "near": near}
+        question |= {"picture": picture, "image": image}
         return self.ask(Task.SEARCH, question, method, k, explain, **options)
 
     def similar(

@@ -12,36 +12,49 @@ import numpy as np
 
 from graph.errors import InputError
 from graph.model import Kind
-from hyperlens.api import values
+from hyperlens.api import encoding, values
+from hyperlens.api.illustrating import illustrated
 from hyperlens.api.options import ListSettings
 from hyperlens.api.workspace import ModelNotReady, Workspace
-from ranking.baselines import by_looks
-from ranking.data.history import History
 from ranking.data.primitives import use_compiled
 from ranking.data.query import Query, Task
 from ranking.data.state import State
-from ranking.data.vectors import SparseVector
+from ranking.data.vectors import EMPTY, SparseVector
 from ranking.engine import BATCH, RankedList
-from ranking.lists.answers import Answer, Result, describe
+from ranking.lists.answers import Answer, describe
 from ranking.lists.cursors import FEED_LENGTH
 from ranking.lists.filters import centres
-from ranking.lists.questions import ASKED_WITH, Question, resolve
-from ranking.lists.scores import Method, Request, Scores, one_by_one
+from ranking.lists.questions import ASKED_WITH, Picture, Question, resolve
+from ranking.lists.scores import Method
 from ranking.methods import BLEND, POPULAR, UNTRAINED_BLEND
 from ranking.search.summary import summarise
 
-PARTS = tuple(field.name for field in fields(Question))
-OWN_PHOTOS = 8
+PARTS = tuple(field.name for field in fields(Question) if field.name != "picture")  # given as text
+_FILTERS = ("with_tag", "license", "owner", "exclude_owner", "within", "since", "until")
 TRAINING = "The models are still being trained, so this is the blend without them."
 
 
 def question_of(parts: Mapping[str, Any]) -> Question:
-    """A question from one id or several for each part. `near` may also be (lat, lon)."""
+    """A question from one id or several for each part. `near` may also be (lat, lon).
+
+    `picture` is a file's content, or else its name.
+    """
     given = {part: values.ids(parts.get(part)) for part in PARTS}
     if isinstance(near := parts.get("near"), tuple | list) and near:
         points = [near] if isinstance(near[0], int | float) else near
         given["near"] = tuple(p if isinstance(p, str) else f"{p[0]},{p[1]}" for p in points)
-    return Question(words=" ".join(given.pop("words")), **given)
+    picture = None if parts.get("picture") is None else _picture(parts["picture"])
+    return Question(words=" ".join(given.pop("words")), picture=picture, **given)
+
+
+def _picture(given: values.Source | bytes) -> Picture:
+    if isinstance(given, str | os.PathLike):
+        return Picture(Path(given).name, os.fspath(given))
+    return Picture("(uploaded)", bytes(memoryview(given)))
+
+
+def _source(picture: Picture) -> Path | bytes:
+    return Path(picture.source) if isinstance(picture.source, str) else picture.source
 
 
 class QueryRunner:
@@ -52,7 +65,8 @@ class QueryRunner:
 
     def one(self, question: Question) -> Answer:
         if file := self._picture_file(question):
-            return self._like_file(file)
+            answer = self.one(replace(question, image=(), picture=_picture(file)))
+            return replace(answer, question=Question(image=(file.name,)))
         return self._answers([question], raising=True)[0]
 
     def many(self, questions: Iterable[Question]) -> Iterator[Answer]:
@@ -79,9 +93,10 @@ class QueryRunner:
         for i, question in enumerate(questions):
             try:
                 query = resolve(state, settings.task, question, self._workspace.is_lenient)
-                _check_method(settings.method, question)
+                _check_method(settings.method, settings.task, question)
                 if ranker.selection.within is not None:
                     centres(state, query)
+                query = self._embedded(state, question, query)
                 queries[i] = replace(query, notes=(*query.notes, *notes)) if notes else query
             except InputError as error:
                 if raising:  # an unfinished load may be why an id is unknown
@@ -107,14 +122,13 @@ class QueryRunner:
         cursor = settings.cursor.after(result.id for result in results).text if goes_on else None
         answer = Answer(question, task, ranked.method, results, notes)
         answer = replace(answer, next=cursor, corrected=ranked.scores.corrected)
-        if settings.options.get("compare"):
-            answer = replace(answer, own=_own_photos(state, query))
         if settings.options.get("summary") and results:
-            personal = settings.method is not UNTRAINED_BLEND
+            trained = settings.method is not UNTRAINED_BLEND
             answer = replace(
-                answer, groups=summarise(state, query, ranked.numbers, results, personal)
+                answer, groups=summarise(state, query, ranked.numbers, results, trained)
             )
-        return answer
+        is_shown = settings.options.get("compare")
+        return _for_a_gallery(settings, state, query, answer) if is_shown else answer
 
     def _picture_file(self, question: Question) -> Path | None:
         """The file that `similar` was given, unless an image has that id."""
@@ -126,40 +140,48 @@ class QueryRunner:
         # Unlike Path.is_file, this does not raise on a name too long for a file.
         return Path(name) if os.path.isfile(name) else None  # noqa: PTH113
 
-    def _like_file(self, file: Path) -> Answer:
+    def _embedded(self, state: State, question: Question, query: Query) -> Query:
+        """With what the pictures are to be compared with. A live collection awaits no download."""
+        waits, task = not self._workspace.is_lenient, self._settings.task
+        if picture := question.picture:
+            if state.pictures:
+                query = encoding.with_picture(state, query, _source(picture), waits)
+            if query.picture is None or task is Task.SIMILAR:
+                query = replace(query, look_alikes=self._look_alikes(state, picture, query))
+        if state.pictures and task is Task.SEARCH and self._settings.method.name == BLEND.name:
+            query = encoding.with_words(state, query, waits)
+        return query
+
+    def _look_alikes(self, state: State, picture: Picture, query: Query) -> SparseVector:
         from loaders.visual.links import look_alikes  # OpenCV and Pillow are slow to import
 
-        found = look_alikes(file, self._workspace.snapshot(), self._workspace.home)
-
-        def score(request: Request) -> Scores:
-            images = request.state.vertices(Kind.IMAGE)
-            known = {
-                n: weight for id, weight in found.items() if (n := images.find(id)) is not None
-            }
-            return by_looks(SparseVector.of(known, np.array(list(known.values()))))
-
-        settings = replace(self._settings, method=Method("visual", one_by_one(score), ()))
-
-        def answer(state: State) -> Answer:
-            query = Query(notes=tuple(settings.filters.check(state, self._workspace.is_lenient)))
-            (ranked,) = settings.ranker(state).rank(state, [query])
-            # The name without its folder, since an answer may be passed on.
-            return self._answer(settings, state, Question(image=(file.name,)), query, ranked)
-
-        return self._reader.run(answer)
+        try:
+            found = look_alikes(_source(picture), self._workspace.snapshot(), self._workspace.home)
+        except InputError:
+            if query.picture is None:
+                raise
+            return EMPTY  # the images have embeddings, though their files are out of reach
+        images = state.vertices(Kind.IMAGE)
+        known = {n: weight for id, weight in found.items() if (n := images.find(id)) is not None}
+        return SparseVector.of(known, np.array(list(known.values())))
 
 
-def _check_method(method: Method, question: Question) -> None:
+def _check_method(method: Method, task: Task, question: Question) -> None:
+    if task is Task.SEARCH and method.name != BLEND.name and (question.picture or question.image):
+        raise InputError(f"{method.name} searches by words alone. A picture needs `method=` blend.")
     needs_query = not method.is_chart and method.name not in (BLEND.name, POPULAR.name)
     if needs_query and question == Question():
         parts = " or ".join(f"`{part}=`" for part in ASKED_WITH[Task.IMAGES])
         raise InputError(f"Say what to ask {method.name} for: {parts}.")
 
 
-def _own_photos(state: State, query: Query) -> tuple[Result, ...]:
-    """The query's images, then an even sample of its users' uploads and favorites."""
-    history = History(state, query.of(Kind.USER))
-    images = [*history.uploads.indices.tolist(), *history.favorites.indices.tolist()]
-    sample = [*query.of(Kind.IMAGE), *images[:: max(len(images) // OWN_PHOTOS, 1)]]
-    own = np.array(list(dict.fromkeys(sample))[:OWN_PHOTOS], int)
-    return describe(state, Kind.IMAGE, own, np.zeros(len(own)))
+def _for_a_gallery(settings: ListSettings, state: State, query: Query, answer: Answer) -> Answer:
+    given = {name: value for name, value in settings.options.items() if value not in (None, [])}
+    filters: dict[str, object] = {name: given[name] for name in _FILTERS if name in given}
+    filters |= {name: True for name in ("among", "exclude") if name in given}  # never a path
+    answer = replace(illustrated(state, query, answer), filters=filters)
+    if not (picture := answer.question.picture):
+        return answer
+    from hyperlens.pages.previews import preview  # Pillow is slow to import
+
+    return replace(answer, picture=preview(_source(picture)))

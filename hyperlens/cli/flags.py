@@ -34,24 +34,27 @@ def home_flag(help: str) -> Any:
     return typer.Option("--home", help=help, metavar="DIR", callback=_inherited)
 
 
-HomeFlag = Annotated[Path | None, home_flag("The collection's folder, or HYPERLENS_HOME.")]
+HomeFlag = Annotated[
+    Path | None, home_flag("The folder that holds the collection. Default: HYPERLENS_HOME.")
+]
 Users = Annotated[list[str] | None, flag("A user's id.", "--user", metavar="ID")]
 Images = Annotated[list[str] | None, flag("An image's id.", "--image", metavar="ID")]
 Tags = Annotated[list[str] | None, flag("A tag.", "--tag", metavar="TAG")]
 Places = Annotated[
     list[str] | None,
-    flag(
-        "A geocluster's id, words of a name, a town or a region's tag.", "--place", metavar="NAME"
-    ),
+    flag("A place: its name or id, a town, or a region's tag.", "--place", metavar="NAME"),
 ]
-Points = Annotated[list[str] | None, flag("A position.", "--near", metavar="LAT,LON")]
+Points = Annotated[
+    list[str] | None, flag("The place nearest to this position.", "--near", metavar="LAT,LON")
+]
 Seed = Annotated[int, flag("The same seed gives the same result.", "--seed")]
 Yes = Annotated[bool, flag("Do not ask first.", "--yes", "-y")]
 Fresh = Annotated[
-    float | None, _filter("The share of a user's list for new uploads: 0.1.", metavar="SHARE")
+    float | None,
+    _filter("The share of a user's list kept for new uploads. Default 0.1.", metavar="SHARE"),
 ]
 Batch = Annotated[
-    Path | None, flag("A table with a query a row, and options as columns.", metavar="FILE")
+    Path | None, flag("Answer many queries: a table with one in each row.", metavar="FILE")
 ]
 
 
@@ -60,22 +63,39 @@ class ListFlags:
     """How any list is cut. The names are those of `hyperlens.api.options.ListOptions`."""
 
     k: Annotated[int, _filter("How many results.", "-k", metavar="N")] = 10
-    among: Annotated[Path | None, _filter("Only these ids, one a line.", metavar="FILE")] = None
-    exclude: Annotated[Path | None, _filter("Never these ids.", metavar="FILE")] = None
+    among: Annotated[
+        Path | None, _filter("Only the ids in this file, one per line.", metavar="FILE")
+    ] = None
+    exclude: Annotated[Path | None, _filter("Never the ids in this file.", metavar="FILE")] = None
     with_tag: Annotated[list[str] | None, _filter("Only with this tag.", metavar="TAG")] = None
     license: Annotated[list[str] | None, _filter("Only with this licence.", metavar="NAME")] = None
     owner: Annotated[list[str] | None, _filter("Only this user's images.", metavar="ID")] = None
-    exclude_owner: Annotated[list[str] | None, _filter("Never this user's.", metavar="ID")] = None
-    within: Annotated[float | None, _filter("Only this near the place.", metavar="KM")] = None
-    since: Annotated[str | None, _filter("Only taken from then on.", metavar="DATE")] = None
-    until: Annotated[str | None, _filter("Only taken up to then.", metavar="DATE")] = None
+    exclude_owner: Annotated[
+        list[str] | None, _filter("Never this user's images.", metavar="ID")
+    ] = None
+    within: Annotated[
+        float | None,
+        _filter("Only within this distance of --near, --place or --image.", metavar="KM"),
+    ] = None
+    since: Annotated[
+        str | None, _filter("Only images taken on or after this date.", metavar="DATE")
+    ] = None
+    until: Annotated[str | None, _filter("Only images taken up to this date.", metavar="DATE")] = (
+        None
+    )
     include_seen: Annotated[
         bool | None,
-        _filter("What the user already has. Search includes it.", "--include-seen/--exclude-seen"),
+        _filter(
+            "Whether to return what the user already knows. Only search does by default.",
+            "--include-seen/--exclude-seen",
+        ),
     ] = None
     per_owner: Annotated[
         int | None,
-        _filter("Most of one owner; 0 is no cap. 2 for blend and trending.", metavar="N"),
+        _filter(
+            "At most this many images per owner; 0 for no limit. Default 2 for blend and trending.",
+            metavar="N",
+        ),
     ] = None
     explain: Annotated[bool, flag("Say why each result is there.", "--explain")] = False
 
@@ -84,17 +104,20 @@ class ListFlags:
 class WalkFlags:
     """The first paper's parameters."""
 
-    theta: Annotated[float | None, flag("ϑ of irh, irh1 and qgso.", metavar="X")] = None
+    theta: Annotated[
+        float | None, flag("The regularisation ϑ of irh, irh1 and qgso.", metavar="X")
+    ] = None
     gamma: Annotated[
         str | None,
-        flag("γ of qgso for images, users, groups, places, tags.", metavar="I,U,G,P,T"),
+        flag("QGSO's weights γ for images, users, groups, places and tags.", metavar="I,U,G,P,T"),
     ] = None
 
 
 @dataclass(frozen=True)
 class Output:
     format: Annotated[
-        Format | None, flag("A table, unless --output's ending says otherwise.", panel="Output")
+        Format | None,
+        flag("By default a table, or what --output's extension implies.", panel="Output"),
     ] = None
     output: Annotated[
         Path | None, flag("Write to this file.", "--output", "-o", metavar="FILE", panel="Output")

@@ -38,7 +38,8 @@ WalkMethod = Annotated[str, flag("blend, irh, irh1, qgso or popular.", metavar="
 ImageMethod = Annotated[
     str, flag("blend, irh, irh1, qgso, popular, trending or latest.", metavar="NAME")
 ]
-TagMethod = Annotated[str, flag("blend, irh, hosvd, rmtf or popular.", metavar="NAME")]
+TagMethod = Annotated[str, flag("blend, irh, irh1, qgso, hosvd, rmtf or popular.", metavar="NAME")]
+GroupMethod = Annotated[str, flag("blend, irh, qgso or popular.", metavar="NAME")]
 SearchMethod = Annotated[str, flag("blend, hosvd, rmtf or plain.", metavar="NAME")]
 _WORDS = (
     """What to look for. -word leaves out what has it, and '"a phrase"' must be there as it is."""
@@ -49,11 +50,14 @@ _WORDS = (
 class QueryFlags(Output, ListFlags):
     """What every command of this module takes."""
 
-    cursor: Annotated[str | None, flag("Go on from an answer's `next`.", metavar="TEXT")] = None
+    cursor: Annotated[
+        str | None, flag("Get the next page: give the last answer's `next`.", metavar="TEXT")
+    ] = None
     batch: Batch = None
     home: HomeFlag = None
 
     def answer(self, task: str, question: dict[str, Any], **options: Any) -> None:
+        from hyperlens.api.encoding import start_on
         from hyperlens.output.lists import write_answers
 
         options |= {name: getattr(self, name) for name in ListFlags.__annotations__} | self.needs
@@ -62,6 +66,8 @@ class QueryFlags(Output, ListFlags):
         if self.batch and self.cursor:
             raise InputError("--cursor goes on from one query's answer, so it takes no --batch.")
         with _opened(self.home) as collection:
+            if question.get("words") and options["method"] == "blend":
+                start_on(collection.home, question["words"])
             if self.batch:
                 answers = _summing_up(collection.batch(self.batch, task, **options))
             else:
@@ -139,17 +145,22 @@ class SearchCommand(TyperCommand):
 def search(
     how: QueryFlags,
     words: Annotated[list[str] | None, typer.Argument(help=_WORDS)] = None,
+    picture: Annotated[Path | None, flag("A picture to search by.", metavar="FILE")] = None,
+    image: Annotated[
+        list[str] | None, flag("The id of an image to search by.", "--image", metavar="ID")
+    ] = None,
     user: Users = None,
     place: Places = None,
     near: Points = None,
     method: SearchMethod = "blend",
     summary: Annotated[bool, flag("Group the results by what they show.", "--summary")] = False,
 ) -> None:
-    """Find images by words, in the order that suits a user.
+    """Find images by words, a picture or both, in the order that suits a user.
 
     Example: hyperlens search apollo --user nikos
     """
-    question = {"words": " ".join(words or ()), "user": user, "place": place, "near": near}
+    wanted = {"words": " ".join(words or ()), "picture": picture, "image": image}
+    question = {**wanted, "user": user, "place": place, "near": near}
     how.answer("search", question, method=method, summary=summary)
 
 
@@ -189,7 +200,7 @@ def friends(
 
 
 def groups(
-    how: QueryFlags, walk: WalkFlags, user: Users = None, method: WalkMethod = "blend"
+    how: QueryFlags, walk: WalkFlags, user: Users = None, method: GroupMethod = "blend"
 ) -> None:
     """Suggest groups to a user.
 

@@ -6,6 +6,7 @@ from typing import TextIO
 
 from graph.home import Home
 from hyperlens.output.rows import Format, Row, write_rows, write_table
+from hyperlens.output.spelling import with_flags
 from hyperlens.output.text import plain
 from ranking.lists.answers import Answer, Result
 
@@ -20,7 +21,7 @@ def write_answers(out: TextIO, format: Format, answers: Iterable[Answer], home: 
     if format is Format.HTML:
         from hyperlens.pages.gallery import gallery
 
-        out.write(gallery(answers, home))
+        out.write(gallery(answers, home, with_flags))
     elif format is Format.JSON:
         write_rows(out, format, (), (answer.to_dict() for answer in answers))
     elif format is Format.CSV:

@@ -28,7 +28,7 @@ Text = Annotated[str, Field(max_length=limits.TEXT_LENGTH)]
 Id = Annotated[Text | StrictInt, WithJsonSchema({"type": "string"})]
 Point = Annotated[Text | tuple[float, float], WithJsonSchema({"type": "string"})]
 
-_NOT_IN_REQUESTS = {"self", "options", "confirm", "compare"}
+_NOT_IN_REQUESTS = {"self", "options", "confirm", "compare", "picture"}  # no file is named
 _REQUIRED = inspect.Parameter.empty
 _CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False)
 

@@ -10,8 +10,8 @@ from starlette.responses import Response
 from graph.errors import InputError
 from hyperlens.api.collection import Collection
 from hyperlens.api.queries import PARTS
-from hyperlens.service import schemas
-from hyperlens.service.bodies import read_object
+from hyperlens.service import limits, schemas
+from hyperlens.service.bodies import read_bytes, read_object
 from hyperlens.service.endpoints import JSON, Endpoint
 from hyperlens.service.lanes import Lanes
 from hyperlens.service.logs import collected_notes
@@ -48,7 +48,8 @@ def query_endpoints(collection: Collection, lanes: Lanes) -> list[Endpoint]:
             answer={JSON: schemas.reference("Answer" if task else "Topics")},
         )
         endpoints.append(endpoint("GET", query=schema, refusals=(400, 429)))
-        endpoints.append(endpoint("POST", body={JSON: schema}, refusals=(400, 413, 429)))
+        bodies = {JSON: schema, **({"image/*": schemas.PICTURE} if task is Task.SEARCH else {})}
+        endpoints.append(endpoint("POST", body=bodies, refusals=(400, 413, 429)))
     return endpoints
 
 
@@ -57,12 +58,15 @@ class _Query:
         self, collection: Collection, lanes: Lanes, verb: Callable[..., object], task: Task | None
     ) -> None:
         self.parameters = Parameters(verb, task)
-        self._collection, self._lanes = collection, lanes
+        self._collection, self._lanes, self._task = collection, lanes, task
         self._call = _similar_by_id if task is Task.SIMILAR else verb
 
     async def handle(self, request: Request) -> Response:
         body = {}
         if request.method == "POST":
+            is_picture = request.headers.get("content-type", "").lower().startswith("image/")
+            if is_picture and self._task is Task.SEARCH:
+                return await self._by_picture(request)
             with self._lanes.queries.place():  # this bounds the bodies that are being read
                 body = await read_object(request)
         given = self.parameters.read(request.scope["query_string"], body)
@@ -70,7 +74,16 @@ class _Query:
         with lane.place():
             return await lane.run(partial(self._answer, given))
 
+    async def _by_picture(self, request: Request) -> Response:
+        given, lane = self.parameters.read(request.scope["query_string"], {}), self._lanes.uploads
+        with lane.place():
+            given["picture"] = await read_bytes(request, limits.PICTURE_BYTES)
+            return await lane.run(partial(self._answer, given))
+
     def _may_be_slow(self, given: dict[str, Any]) -> bool:
+        reader = self._collection.workspace.reader
+        if self._task is Task.SEARCH and reader().run(lambda state: bool(state.pictures)):
+            return True  # its words may have to be embedded
         usual = self.parameters.defaults.get("method")
         return bool(given.get("method", usual) != usual or given.get("k", 0) > _SHORT_LIST)
 

@@ -39,6 +39,11 @@ _DESCRIPTIONS = {
     "owner": "Only images of these users.",
     "exclude_owner": "No images of these users.",
 }
+PICTURE: Schema = {
+    "type": "string",
+    "format": "binary",
+    "description": "A picture to search by. The parameters are then in the address.",
+}
 _TEXT: Schema = {"type": "string"}
 _TEXTS: Schema = {"type": "array", "items": _TEXT}
 

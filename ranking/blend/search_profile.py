@@ -20,7 +20,7 @@ OWN_WORDS = 10  # tags that count as related because the user's images with the 
 class SearchProfile:
     def __init__(self, query: Query, history: History) -> None:
         self._history, self._state = history, history.state
-        self.found = Retrieval(history.state, query.words)
+        self.found = Retrieval(history.state, query)
         self.match = self.found.match
         self._typical: tuple[Ints, tuple[Floats, Floats]] | None = None
 

@@ -32,6 +32,15 @@ _TARGETS = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Embeddings of texts. One fits a picture with the log-odds `scale * cosine + bias`."""
+
+    vectors: Mapping[str, Floats]
+    scale: float
+    bias: float
+
+
 @dataclass(frozen=True)
 class Query:
     """The numbers of the vertices that a query starts from, and the words of a search."""
@@ -42,9 +51,10 @@ class Query:
     stranger: bool = False  # asked for a user who is not in the collection yet
     notes: tuple[str, ...] = ()  # on how the question was understood
     session: tuple[int, ...] = ()  # the images in the order of a visit, if their order counts
-    # The embedding of a picture that was given as a file or as bytes, by the collection's model.
-    picture: Floats | None = field(default=None, compare=False)
-    look_alikes: SparseVector = field(default=EMPTY, compare=False)  # that picture's SIFT matches
+    has_picture: bool = False  # one was given as a file or as bytes
+    picture: Floats | None = field(default=None, compare=False)  # its embedding, if there is one
+    look_alikes: SparseVector = field(default=EMPTY, compare=False)  # its SIFT matches
+    texts: Texts | None = None  # the prompts of its words, if the pictures are searched too
 
     def of(self, kind: Kind) -> tuple[int, ...]:
         return self.vertices.get(kind, ())

@@ -88,6 +88,7 @@ class Answer:
     corrected: str | None = None  # what a search looked for, if its words were corrected
     # For a gallery: what the question's ids stand for, the filters, and a JPEG of its picture.
     asked: tuple[Result, ...] = ()
+    landmarks: tuple[tuple[str | None, float, float, int], ...] = ()  # name, lat, lon, people
     filters: Mapping[str, object] = field(default_factory=dict, hash=False)
     picture: bytes | None = field(default=None, repr=False)
 

@@ -1,6 +1,6 @@
 """From what a person asks, in ids and names, to a query in numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,16 +19,25 @@ from ranking.lists.places import places_called
 MAX_WORDS_LENGTH = 2000
 FAR = 100  # km from a point, past which its numbers may be a mistake
 
-# What each task can be asked with. All but the first need one of these, and a search its words.
+# What each task can be asked with. All but the first need one of these, and a search one of
+# its first three.
 ASKED_WITH = {
     Task.IMAGES: ("user", "place", "near", "image", "tag"),
-    Task.SEARCH: ("words", "user", "place", "near"),
-    Task.SIMILAR: ("image",),
+    Task.SEARCH: ("words", "picture", "image", "user", "place", "near"),
+    Task.SIMILAR: ("image", "picture"),
     Task.TAGS: ("image", "user"),
     Task.FRIENDS: ("user",),
     Task.GROUPS: ("user",),
     Task.PLACE: ("image", "user"),
 }
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A picture from outside the collection."""
+
+    name: str  # without a folder, since an answer may be passed on
+    source: str | bytes = field(repr=False)  # a file's path, or its content
 
 
 @dataclass(frozen=True)
@@ -39,11 +48,12 @@ class Question:
     image: tuple[str, ...] = ()
     tag: tuple[str, ...] = ()
     words: str = ""
+    picture: Picture | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The parts that were given."""
-        parts = vars(self).items()
-        return {key: value if key == "words" else list(value) for key, value in parts if value}
+        parts = vars(self) | {"picture": self.picture and self.picture.name}
+        return {key: v if isinstance(v, str) else list(v) for key, v in parts.items() if v}
 
 
 def resolve(state: State, task: Task, question: Question, lenient: bool = False) -> Query:
@@ -76,6 +86,7 @@ def resolve(state: State, task: Task, question: Question, lenient: bool = False)
         stranger=bool(question.user and not vertices[Kind.USER]),
         notes=tuple(notes),
         session=_session(question, found[Kind.IMAGE]) if task is Task.IMAGES else (),
+        has_picture=question.picture is not None,
     )
 
 
@@ -119,12 +130,13 @@ def _check_parts(task: Task, question: Question) -> None:
     given, usable = question.to_dict(), ASKED_WITH[task]
     if extra := [part for part in given if part not in usable]:
         raise InputError(f"This command cannot be asked with '{extra[0]}'.")
-    if task is Task.SEARCH and not question.words.strip():
-        raise InputError("Give the words to search for.")
+    if task is Task.SEARCH and not (question.words.strip() or question.picture or question.image):
+        raise InputError("Give the words to search for, a picture or an image.")
     if len(question.words) > MAX_WORDS_LENGTH:
         raise InputError(f"A search may have {MAX_WORDS_LENGTH:,} characters at most.")
     if not given and task is not Task.IMAGES:
-        raise InputError(f"Say what to ask for: {' or '.join(f'`{part}=`' for part in usable)}.")
+        named = (f"`{part}=`" for part in usable if part != "picture")
+        raise InputError(f"Say what to ask for: {' or '.join(named)}.")
 
 
 def _point(text: str) -> tuple[float, float]:

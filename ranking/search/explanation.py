@@ -11,7 +11,8 @@ from ranking.search.topics import Topics
 
 # What features say that the sentence here says better.
 MATCHES, RELATED, TOPIC = "matches the words", "has related tags", "fits your topic"
-_UNSAID = (MATCHES, RELATED, TOPIC, "a broad match")
+PICTURED = "its picture fits"
+_UNSAID = (PICTURED, MATCHES, RELATED, TOPIC, "a broad match")
 FAVOURED = "you favoured it"
 SHOWN = 5  # query words in a sentence
 
@@ -25,16 +26,20 @@ def explain_match(
     related = found.related_tags
     shared = related.where(np.isin(related.indices, own))
     near = labels(state, Kind.TAG, shared.top(len(shared)).indices).values()
+    seen = found.content.describe(image) if found.content else []
     if words := match.words_of(image):
         matching = f"matches {' '.join(words)}"
+    elif seen:
+        matching = ""
     elif near:
         matching = f"tagged {', '.join(near)}, related to {' '.join(match.words)}"
     else:
         matching = f"tagged like the images that you tagged {' '.join(match.words)}"
     said = (part for part in why.text.split("; ") if part not in _UNSAID)
-    phrases = [matching, *said]
+    phrases = [matching, *seen, *said]
     topic = topics.behind(state, query.of(Kind.USER), match.tags, image) if topics else None
     if topic and set(topic.query_words) & set(tags.ids(np.setdiff1d(own, match.tags).tolist())):
         phrases.append(f"fits your topic of {', '.join(topic.query_words[:SHOWN])}")
     details = {**why.details, "matched": words, **(vars(topic) if topic else {})}
+    details |= {"shown": bool(seen)} if found.content else {}
     return Explanation("; ".join(filter(None, phrases)), why.shares, details)

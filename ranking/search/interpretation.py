@@ -33,9 +33,11 @@ class Interpretation:
     exclusions: list[Clause]
     corrected: str | None  # the whole search, if any of it was changed
     notes: list[str]
+    guesses: dict[str, str]  # what each word that was corrected or completed is taken for
 
 
-def interpret(lexicon: Lexicon, search: str) -> Interpretation:
+def interpret(lexicon: Lexicon, search: str, as_typed: bool = False) -> Interpretation:
+    """With `as_typed`, no word is corrected or completed."""
     clauses, is_cut = parse(search)
     wanted = [clause for clause in clauses if not clause.is_excluded]
     typed = [
@@ -46,7 +48,12 @@ def interpret(lexicon: Lexicon, search: str) -> Interpretation:
             segments_of(lexicon, word) if is_unspaced(word) and not clause.is_quoted else [word]
         )
     ][:MOST_WORDS]
-    words, changes = _respelled(lexicon, typed)
+    words, changes = (typed, {}) if as_typed else _respelled(lexicon, typed)
+    completions = {word.text: word.same[0] for word in words if word.same}
+    guesses = {
+        text: " ".join(map(lexicon.spelling, meant.split()))
+        for text, meant in (completions | changes).items()
+    }
     words = _without_filler(lexicon, words[:MOST_WORDS])
     phrases = [clause for clause in wanted if clause.is_quoted]
     exclusions = [clause for clause in clauses if clause.is_excluded]
@@ -58,7 +65,7 @@ def interpret(lexicon: Lexicon, search: str) -> Interpretation:
         corrected = " ".join(shown)
         is_kept = any(word.text in changes and lexicon.has(word.text) for word in words)
         notes.append(f"{'Also showing' if is_kept else 'Showing'} results for “{corrected}”.")
-    return Interpretation(words, phrases, exclusions, corrected, notes)
+    return Interpretation(words, phrases, exclusions, corrected, notes, guesses)
 
 
 def runs(words: Sequence[Word]) -> Iterator[tuple[range, str]]:

@@ -52,13 +52,11 @@ def labels_of(state: State, found: Match, results: Sequence[Result]) -> list[Lab
     held = [{*map(terms_of.get, r.tags), *own} for r, own in zip(results, spelled, strict=True)]
     written = {term: text for own in spelled[::-1] for term, text in own.items() if " " in text}
     labels = []
-    terms = [term for term in words if term and not _restates(term, found)]
+    terms = [term for term in words if term and not restates(term, found)]
     for term, quality, is_broad in zip(terms, *_judged(lexicon, found, terms), strict=True):
         text, forms = written.get(term, words[term]), _forms(term)
         having = np.array([not forms.isdisjoint(own) for own in held])
-        labels.append(
-            Label(term, text, words[term], having, quality * _readability(text), is_broad)
-        )
+        labels.append(Label(term, text, words[term], having, quality * readability(text), is_broad))
     return [*_places(found, results, held), *labels]
 
 
@@ -73,7 +71,7 @@ def _places(found: Match, results: Sequence[Result], held: list[set[Any]]) -> It
     for name, quality in qualities.items():
         term = "".join(words_of(name))
         is_everywhere = quality == TOWN and sum(name in own for own in parts) > ALL_THERE * placed
-        if term and not term[0].isdigit() and not _restates(term, found) and not is_everywhere:
+        if term and not term[0].isdigit() and not restates(term, found) and not is_everywhere:
             pairs = zip(results, parts, held, strict=True)
             having = [name in own if r.place else term in terms for r, own, terms in pairs]
             yield Label(term, name, None, np.array(having), quality)
@@ -111,14 +109,16 @@ def _spellings(text: str | None) -> dict[str, str]:
     return {word: word for word in words_of(text or "")} | runs
 
 
-def _restates(term: str, found: Match) -> bool:
+def restates(term: str, found: Match) -> bool:
     """Whether a term is only the search's own words, which tell no result from another."""
     own = sorted({form for word in found.words for form in _forms(word)}, key=len, reverse=True)
+    if not own:
+        return False
     rests = re.split("|".join(map(re.escape, own)), term)
     return len(rests) > 1 and all(len(rest) < 3 or is_filler(rest) for rest in rests)
 
 
-def _readability(text: str) -> float:
+def readability(text: str) -> float:
     longest = max(map(len, text.split()))
     return min(READABLE / longest, 1) ** 4 * (0.3 if text.isascii() and len(text) < 4 else 1)
 

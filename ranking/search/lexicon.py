@@ -1,5 +1,6 @@
 """The words of a state, over all the segments of its text index, and the images that have them."""
 
+import re
 from collections.abc import Collection, Iterable
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from graph.model import Kind
 from ranking.data.arrays import Ints, lookup
 from ranking.data.state import State
-from ranking.data.text_index import TextIndex
+from ranking.data.text_index import TextIndex, words_of_each
 from ranking.data.vectors import EMPTY, SparseVector
 
 SAMPLED = 200  # images of a word, which show its company as well as more would
@@ -77,6 +78,13 @@ class Lexicon:
             return EMPTY
         return self._visible(self._items.places.T.sum_rows(places))
 
+    def towns(self, words: Collection[str]) -> Ints:
+        """The places in a town or a region whose whole name is among these words."""
+        named = (index.places.sum_rows(rows) for index, rows in self._found(words))
+        places, vertices = SparseVector.merged(named, np.maximum), self.state.vertices(Kind.PLACE)
+        names = words_of_each(_town(vertices.name(n) or "") for n in places.indices.tolist())
+        return places.indices.compress([{*name} <= {*words} for name in names])
+
     def with_all(self, words: Iterable[str]) -> Ints:
         """The images that have every one of these words."""
         first, *others = (self.images([word]) for word in words)
@@ -114,6 +122,10 @@ class Lexicon:
     def _visible(self, images: SparseVector) -> SparseVector:
         vertices = self.state.vertices(Kind.IMAGE)
         return images.where(vertices.visible[images.indices]) if vertices.withdrawn else images
+
+
+def _town(place: str) -> str:
+    return re.sub("^(near|central) ", "", place.rpartition(", ")[2])
 
 
 def _distinct(lists: Iterable[list[str]]) -> list[str]:

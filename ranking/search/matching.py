@@ -36,12 +36,18 @@ class Match:
     tags: Ints  # that the words name
     is_phrase: bool  # one word, or several that are one tag
     permitted: Mask | None  # the images that the phrases and the exclusions leave
-    note: str | None
+    notes: list[str]  # on how the words were read
+    misses: list[str]  # on what they did not find
+    is_whole: bool  # every word that counts was found
     corrected: str | None
 
     @property
     def images(self) -> Ints:
         return self.relevance.indices
+
+    @property
+    def with_all_words(self) -> Ints:
+        return self.images.compress((self.carries == 2 ** len(self.words) - 1) & self.is_whole)
 
     def words_of(self, image: int) -> list[str]:
         at = np.searchsorted(self.images, image)
@@ -59,9 +65,9 @@ class _Hit:
     tags: SparseVector  # 1 for those that are the very words
 
 
-def match(state: State, search: str) -> Match:
+def match(state: State, search: str, as_typed: bool = False) -> Match:
     lexicon = Lexicon(state)
-    meant = interpret(lexicon, search)
+    meant = interpret(lexicon, search, as_typed)
     words = meant.words
     hits = [hit for hit in _hits(lexicon, words) if len(hit.close) or len(hit.loose)]
     found = sorted({position for hit in hits for position in hit.positions})
@@ -74,11 +80,11 @@ def match(state: State, search: str) -> Match:
     whole = [hit for hit in hits if len(hit.positions) == len(found)]
     permitted = _permitted(lexicon, meant.phrases, meant.exclusions)
     unknown = [word.text for at, word in enumerate(words) if word.counts and at not in found]
-    notes = [*meant.notes, *_unmatched(lexicon, unknown)]
+    misses = list(_unmatched(lexicon, unknown))
     if not words:
-        notes = ["There is no word to search for."]
+        misses = ["There is no word to search for."]
     elif found and permitted is not None and not permitted[relevance.indices].any():
-        notes.append(f"Nothing matches “{search.strip()}”.")
+        misses.append(f"Nothing matches “{search.strip()}”.")
     return Match(
         words=tuple(words[position].text for position in found),
         relevance=relevance,
@@ -87,7 +93,9 @@ def match(state: State, search: str) -> Match:
         tags=np.array(sorted(named), np.int64),
         is_phrase=any((hit.tags.values == 1).any() for hit in whole),
         permitted=permitted,
-        note=" ".join(notes) or None,
+        notes=meant.notes if words else [],
+        misses=misses,
+        is_whole=not unknown,
         corrected=meant.corrected,
     )
 

@@ -22,7 +22,7 @@ Contributions = dict[str, Floats]  # what each feature adds to the scores of som
 
 
 def plain(request: Request) -> Scores:
-    found = Retrieval(request.state, request.query.words)
+    found = Retrieval(request.state, request.query)
     return tiered(request, found, found.tiers_by_words(), partial(_summed, found, None, None))
 
 
@@ -30,7 +30,7 @@ def by_tensor(spec: TensorSpec, request: Request) -> Scores:
     model, users = request.state.models[spec], request.query.of(Kind.USER)
     if request.task is Task.TAGS:
         return _predicted_tags(spec, model, request)
-    found = Retrieval(request.state, request.query.words)
+    found = Retrieval(request.state, request.query)
     has_topics = any(len(model.topics.of_user(user)) for user in users)
     if has_topics and len(model.known(Kind.TAG, found.match.tags)):
         order = partial(_summed, found, model, None)

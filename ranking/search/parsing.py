@@ -22,6 +22,7 @@ class Clause:
     words: tuple[str, ...]
     is_quoted: bool = False
     is_excluded: bool = False
+    typed: str = ""  # with its case and accents
 
     def written(self, text: str) -> str:
         return "-" * self.is_excluded + (f'"{text}"' if self.is_quoted else text)
@@ -33,7 +34,8 @@ def parse(search: str) -> tuple[list[Clause], bool]:
     for minus, quoted, bare in _CLAUSE.findall(_REQUEST.sub("", search)):
         if words := words_of(quoted or bare):
             if room:
-                clauses.append(Clause(tuple(words[:room]), bool(quoted), bool(minus)))
+                kept = tuple(words[:room])
+                clauses.append(Clause(kept, bool(quoted), bool(minus), quoted or bare))
             if len(words) > room:
                 return clauses, True
             room -= len(words)

@@ -8,10 +8,13 @@ from propcache.api import cached_property
 
 from graph.model import Kind
 from ranking.data.arrays import Floats, Ints, lookup
+from ranking.data.query import Query
 from ranking.data.state import State
 from ranking.data.vectors import SparseVector
 from ranking.lists.scores import Request, Scores
+from ranking.search.content import Content
 from ranking.search.matching import match
+from ranking.search.subject import reading
 from ranking.search.variety import PERSONAL, varied
 
 USUAL = 0.05  # the share of a word's images that makes a tag usual with it
@@ -21,10 +24,17 @@ FILTERED_OUT = "Some images match, but the filters leave none of them."
 
 
 class Retrieval:
-    """What some words find, whoever asks."""
+    """What a search's words and pictures find, whoever asks."""
 
-    def __init__(self, state: State, words: str) -> None:
-        self.state, self.match = state, match(state, words)
+    def __init__(self, state: State, query: Query) -> None:
+        as_typed, prompt = reading(state, query)
+        self.state, self.match = state, match(state, query.words, as_typed)
+        self.content = Content.of(state, query, self.match, prompt)
+
+    @property
+    def note(self) -> str | None:
+        misses = self.content.notes() if self.content else self.match.misses
+        return " ".join(self.match.notes + misses) or None
 
     @cached_property
     def top_tier(self) -> int:
@@ -81,7 +91,7 @@ class Retrieval:
 
 
 def tiered(
-    request: Request, found: Retrieval, tiers: Ints, order: Callable[[Request], Scores]
+    request: Request, found: Retrieval, by_words: Ints, order: Callable[[Request], Scores]
 ) -> Scores:
     """Let `order` score the images of the tiers that the list needs.
 
@@ -89,9 +99,12 @@ def tiered(
     images cannot trade an image that matches for one that matches less.
     """
     matched, permitted = found.match, found.match.permitted
-    tiers = tiers * (request.allowed if permitted is None else request.allowed & permitted)
+    allowed = request.allowed if permitted is None else request.allowed & permitted
+    content = found.content
+    tiers = content.tiers(by_words, allowed, request.k) if content else by_words * allowed
     if not (lowest := _lowest(tiers, request.k)):  # so that a search in vain needs no model
-        nothing, note = np.empty(0, np.int64), matched.note or FILTERED_OUT
+        notes = filter(None, [content.lack(by_words) if content else None, found.note])
+        nothing, note = np.empty(0, np.int64), " ".join(notes) or FILTERED_OUT
         return Scores(nothing, np.empty(0), lambda _: [], note=note, corrected=matched.corrected)
     scores = order(replace(request, allowed=tiers >= lowest))
     assert scores.numbers is not None
@@ -100,7 +113,7 @@ def tiered(
         weight = 1 if request.history.is_empty else PERSONAL
         values = varied(request.state, numbers, values, tiers[numbers], request.k, weight)
     numbers, values = _in_tiers(numbers, values, tiers, request.k)
-    scores = replace(scores, note=matched.note or scores.note, corrected=matched.corrected)
+    scores = replace(scores, note=found.note or scores.note, corrected=matched.corrected)
     return replace(scores, numbers=numbers, values=values, tiers=tiers.take)
 
 

@@ -16,7 +16,8 @@ from ranking.data.state import State
 from ranking.lists.answers import Result, SummaryGroup
 from ranking.lists.selection import near_duplicates
 from ranking.search.labels import Label, labels_of
-from ranking.search.matching import match
+from ranking.search.picture_groups import look_alike_groups, with_predicted
+from ranking.search.retrieval import Retrieval
 from ranking.search.tensor_model import RMTF
 from ranking.search.topics import LISTED, NAMED
 
@@ -26,19 +27,22 @@ FAINT = 1e-3  # and where no label is good
 COMMON, NEARLY_ALL = 0.5, 0.85  # shares of the results
 OWN = 0.6  # of the results with a label, the least share that must be in the group that it heads
 TOPICAL = 1.5  # what being a word of the user's topics multiplies a label's quality by
-OTHERS = "Other photos"
+OTHERS, LIKE_IT = "Other photos", "Like your picture"
 
 
 def summarise(
-    state: State, query: Query, numbers: Ints, results: Sequence[Result], personal: bool = True
+    state: State, query: Query, numbers: Ints, results: Sequence[Result], trained: bool = True
 ) -> tuple[SummaryGroup, ...]:
     """`results` describe the images `numbers`. Groups come in the order of their best image, but
     for the last, which has the results that no label sets apart."""
     folded = _fold(state.items, numbers)
     shown, repeats = [results[at] for at in folded], np.array(list(folded.values()))
-    found = match(state, query.words)
+    found = Retrieval(state, query).match
     labels = labels_of(state, found, shown)
-    if personal and query.of(Kind.USER):
+    images = numbers[list(folded)]
+    if trained and state.pictures:
+        labels = with_predicted(state, found, labels, images, shown)
+    if trained and query.of(Kind.USER):
         topical = state.models[RMTF].topics.query_words(query.of(Kind.USER), found.tags)
         liked = state.vertices(Kind.TAG).ids(topical.top(LISTED).indices.tolist())
         labels = [
@@ -48,12 +52,15 @@ def summarise(
     chosen = _cover(labels, len(shown), GOOD)
     if not any(members.sum() > 1 for _, members in chosen):
         chosen = _cover(labels, len(shown), FAINT)
+    if state.pictures:
+        ungrouped = ~np.any([np.zeros(len(shown), bool), *(each for _, each in chosen)], axis=0)
+        chosen += look_alike_groups(state, images, shown, ungrouped)
     chosen.sort(key=lambda group: group[1].argmax())
     groups, left = list[SummaryGroup](), np.ones(len(shown), bool)
     for label, members in [*chosen, (None, left)]:
         if own := tuple(shown[at] for at in np.flatnonzero(members)):
             place = own[0].place if len({result.place for result in own}) == 1 else None
-            others = OTHERS if groups else found.corrected or query.words
+            others = OTHERS if groups else found.corrected or query.words or LIKE_IT
             title = _title(label, own) if label else others
             words = _shared_words(labels, label, members) if label else ()
             groups.append(SummaryGroup(title, own, words, place, int(repeats[members].sum())))

@@ -16,6 +16,7 @@ TOP = 30  # places of a list that are chosen for variety
 # What an image's score loses for each earlier result that it is like in one of these ways.
 SAME_OWNER, SAME_TAGS, OWNER_AND_TAGS, BURST, SAME_LOOKS = 0.5, 1.0, 0.5, 1.0, 3.0
 SAME_PLACE = 0.5
+SAME_PICTURE, ALIKE = 3.0, 0.8  # the loss grows from this cosine of the embeddings to 1
 BURST_DAYS = 3 / (24 * 60)
 PERSONAL = 0.25  # the share of those losses in a search for a user, whose taste counts for more
 
@@ -32,12 +33,15 @@ def varied(
     owners, places, days = items.owner_of[images], items.place_of[images], items.days[images]
     logs, scale = np.log(values, dtype=float), weight / max(values.max(initial=0), 1)
     lead, left = 1e3 * tiers, np.ones(len(images))
+    pictures = state.pictures.rows(images) if state.pictures else None
     for _ in range(min(k, TOP, len(images)) - 1):
         at = int(np.argmax(logs + lead))
         lead[at], left[at], image = -np.inf, 0, int(images[at])
         tags = items.tags.dot_rows(images, items.tags.row(image).scaled(telling).shares())
         looks = items.looks.dot_rows(images, SparseVector.of([image]))
         losses = SAME_TAGS * tags + SAME_LOOKS * looks
+        if pictures is not None:
+            losses += SAME_PICTURE * np.maximum(pictures @ pictures[at] - ALIKE, 0) / (1 - ALIKE)
         if places[at] >= 0:
             losses[places == places[at]] += SAME_PLACE
         if owners[at] >= 0:

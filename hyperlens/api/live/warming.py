@@ -12,8 +12,10 @@ from graph.delta import Delta, Key, Link
 from graph.errors import InputError
 from graph.model import Kind, Relation
 from graph.towns import towns
+from hyperlens.api.encoding import open_ahead
 from hyperlens.api.live.models import LiveReader
 from hyperlens.api.options import ListSettings
+from hyperlens.api.queries import question_of
 from hyperlens.api.workspace import ModelNotReady
 from ranking.data.query import Task
 from ranking.data.state import State
@@ -43,6 +45,7 @@ def warm(reader: LiveReader, kind: QueryKind) -> None:
 
 
 def warm_indexes(state: State) -> None:
+    open_ahead(state.pictures.model)
     if state.graph.count(Kind.PLACE):
         towns()
     if state.pictures:
@@ -92,10 +95,8 @@ def _samples(state: State, parts: frozenset[str]) -> list[Question]:
         if kind is Kind.USER and len(state.base.activity):
             numbers[0] = state.base.activity.argmax()
         ids[part] = vertices.ids(numbers.tolist()) or ["nobody"] * _SAMPLES
-    named = {"place" if part == "near" else part for part in parts} & _KINDS.keys()
+    named = {"place" if part == "near" else part for part in parts} & {*_KINDS, "words"}
     return [
-        Question(
-            **{part: (ids[part][n],) for part in named}, words=ids["tag"][n] * ("words" in parts)
-        )
+        question_of({part: ids["tag" if part == "words" else part][n] for part in named})
         for n in range(_SAMPLES)
     ]

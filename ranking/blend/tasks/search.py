@@ -1,18 +1,22 @@
 """Images for words, and which features a collection and a user call for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from propcache.api import cached_property
 
 from graph.model import Kind
 from ranking.blend.features import Feature, FeatureSet, QueryContext
 from ranking.blend.latent_factors import FINE
 from ranking.blend.tasks import uploads
 from ranking.blend.terms import Computed, Direct, Dot, Latent, Static, Term
-from ranking.data.arrays import Floats, Mask, lookup
+from ranking.data.arrays import Floats, Ints, Mask, lookup
 from ranking.data.vectors import SparseVector
-from ranking.search.explanation import FAVOURED, MATCHES, RELATED, TOPIC
+from ranking.models.reranker import LOG, TRANSFORMS, Reranker
+from ranking.search.content import Content
+from ranking.search.explanation import FAVOURED, MATCHES, PICTURED, RELATED, TOPIC
 from ranking.search.tensor_model import RMTF
 from ranking.splits import PROTOCOLS
 
@@ -41,6 +45,33 @@ class _Among(Computed):
     def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
         images = self.shortlist.top(SHORTLIST, allowed).indices
         return SparseVector(images, self.score(images))
+
+
+@dataclass(slots=True, eq=False)
+class _Pictured(Computed):
+    """It retrieves among the pictures that are nearest to what is looked for."""
+
+    content: Content
+
+    def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
+        images = self.content.candidates(allowed)
+        return SparseVector(images, self.score(images))
+
+
+class _Additive(FeatureSet):
+    """Each feature adds its prior times `log1p` of its value, whatever other candidates have."""
+
+    @cached_property
+    def priors(self) -> Reranker:
+        weights = np.zeros((TRANSFORMS, len(self.features)), np.float32)
+        weights[LOG] = [feature.prior for feature in self.features]
+        return Reranker.linear(np.ones(len(self.features), np.float32), weights.ravel())
+
+
+def _from_content(log_odds: Callable[[Content, Ints], Floats], q: QueryContext) -> Term:
+    content = q.search.found.content
+    assert content is not None
+    return _Pictured(lambda images: np.expm1(log_odds(content, images)), content)
 
 
 def _liked(q: QueryContext) -> Term:
@@ -142,22 +173,35 @@ _CROWD = (
 )
 # Squared, since the weight of a prior is on a feature's root.
 _typical = partial(Feature, "typical", reason="described as other photographers describe it")
+_VIEWS = Feature(
+    "views",
+    lambda q: Computed(lambda images: np.log1p(lookup(q.statistics.views.values, images)) ** 2),
+    "often viewed",
+    prior=1,
+    silent=True,
+)
 _TYPICAL = (
     _typical(lambda q: Computed(lambda images: q.search.typical(images)[0] ** 2), prior=4),
     _typical(lambda q: Computed(lambda images: q.search.typical(images)[1] ** 2), prior=4),
-    Feature(
-        "views",
-        lambda q: Computed(lambda images: np.log1p(lookup(q.statistics.views.values, images)) ** 2),
-        "often viewed",
-        prior=1,
-        silent=True,
-    ),
+    _VIEWS,
 )
 _LIKE_OWN = tuple(
     replace(feature, candidates=feature.candidates // 2)
     for feature in uploads.FEATURES
     if feature.name in ("tags", "places", "time")
 )
+
+
+def _pictured(weight: float) -> tuple[Feature, ...]:
+    picture, words = (partial(_from_content, f) for f in (Content.by_picture, Content.by_words))
+    return (
+        Feature("picture", picture, PICTURED, candidates=200, prior=weight),
+        _words(words, prior=weight),
+    )
+
+
+def _sees(q: QueryContext) -> bool:
+    return q.search.found.content is not None and q.search.found.content.is_scored
 
 
 def _of_a_crowd(q: QueryContext) -> bool:
@@ -192,6 +236,22 @@ ANYONE = FeatureSet(
         _RELATED,
         *_TYPICAL,
     ),
-    lambda q: q.history.is_empty,
+    lambda q: q.history.is_empty and not _sees(q),
 )
-FEATURE_SETS = (CROWD, OWNERS, VIEWERS, ANYONE)
+# Where the pictures show the words, they say what is typical.
+ANYONE_SEEING = FeatureSet(
+    "search-words-shown",
+    (
+        _CARRIED,
+        _words(lambda q: Direct(q.search.found.plain), candidates=150, prior=1),
+        _RELATED,
+        _VIEWS,
+    ),
+    lambda q: q.history.is_empty and _sees(q),
+)
+# No hidden post tells what an untagged picture shows, so these are not fitted either.
+PICTURES = _Additive("search-pictures", _pictured(3), ANYONE_SEEING.applies)
+PICTURES_FOR_A_USER = _Additive(
+    "search-pictures-personal", _pictured(0.7), lambda q: not q.history.is_empty and _sees(q)
+)
+FEATURE_SETS = (CROWD, OWNERS, VIEWERS, ANYONE, ANYONE_SEEING, PICTURES, PICTURES_FOR_A_USER)
