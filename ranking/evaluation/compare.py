@@ -15,7 +15,7 @@ from ranking.evaluation.report import CUTS, Comparison, Outcome, Report
 from ranking.evaluation.test_set import GivenAnswers
 from ranking.methods import METHODS, TRENDING, method_named, methods_for
 from ranking.splits import IN_TIME, PROTOCOLS, Split
-from ranking.training.provider import TrainingOptions
+from ranking.training.provider import TrainingOptions, WordEmbedder
 from ranking.training.train import in_memory
 
 QUERIES = 2000  # the interval of a mean NDCG is then about ±0.01
@@ -32,6 +32,7 @@ def evaluate(
     test: Snapshot | Hypergraph | None = None,
     queries: int = QUERIES,
     share: float | None = None,
+    embed_words: WordEmbedder | None = None,
 ) -> Report:
     """Compare `methods` on `protocols`: by default, all that apply.
 
@@ -43,14 +44,14 @@ def evaluate(
     _check_names("method", methods or (), known)
     _check_numbers(seed, k, queries, share)
     given = test and GivenAnswers(graph, Hypergraph(test.vertices, test.hyperedges, test.settings))
-    comparisons, notes = [], []
+    comparisons, notes, options = [], [], TrainingOptions(seed=seed, embed_words=embed_words)
     for name in _in_order(protocols, has_test=bool(given)):
         split = given.split(name) if given else PROTOCOLS[name](graph, seed, share)
         if given and (unknown := given.unknown(name)):
             notes.append(f"{name}: left out {unknown:,} test rows with ids that are not loaded.")
         chosen = _chosen(split.task, methods, name in IN_TIME)
         if len(split) and chosen:
-            comparisons.append(_compare(name, split, chosen, seed, k, queries))
+            comparisons.append(_compare(name, split, chosen, options, k, queries))
         elif protocols:
             lack = "there is nothing to ask for" if chosen else "none of these methods answers it"
             if chosen and name in IN_TIME:
@@ -101,16 +102,16 @@ def _chosen(task: Task, methods: Sequence[str] | None, in_time: bool) -> list[st
 
 
 def _compare(
-    name: str, whole: Split, methods: list[str], seed: int, k: int, queries: int
+    name: str, whole: Split, methods: list[str], options: TrainingOptions, k: int, queries: int
 ) -> Comparison:
-    split = whole.sample(queries or len(whole), seed)
-    models = in_memory(split.train, TrainingOptions(seed=seed))
+    split = whole.sample(queries or len(whole), options.seed)
+    models = in_memory(split.train, options)
     hits = {}
     with step(f"Evaluating {name}", len(methods)) as advance:
         for method in methods:
             hits[method] = hits_of(models, method_named(method, split.task), split, max(k, *CUTS))
             advance(1)
-    outcomes = sorted(_outcomes(split, hits, k, seed), key=lambda each: -each.ndcg.value)
+    outcomes = sorted(_outcomes(split, hits, k, options.seed), key=lambda each: -each.ndcg.value)
     about = PROTOCOLS[name].about
     return Comparison(name, about, methods[0], len(split), len(whole), tuple(outcomes))
 
