@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from graph.model import Kind
+from graph.sphere import EARTH_RADIUS, unit_vectors
 from ranking.baselines import popularity
 from ranking.data.arrays import Ints, lookup
 from ranking.data.history import History
@@ -14,12 +15,15 @@ from ranking.data.state import State
 from ranking.data.vectors import EMPTY, SparseVector
 from ranking.lists.answers import Answer, Result, describe
 from ranking.lists.filters import nameable, unwanted
-from ranking.lists.naming import labels
+from ranking.lists.naming import is_telling, labels
 
 OWN_PHOTOS = 8
 CARD_PHOTOS = 3
 MOST_ASKED = 24  # of each kind: a town may stand for hundreds of geoclusters
 SAMPLE = 200  # of a place's or a person's photos, from which its main tags come
+MOST_LANDMARKS, FEW_PHOTOGRAPHERS, LANDMARK_REACH = 250, 3, 12_000  # the last in metres
+
+Landmark = tuple[str | None, float, float, int]  # name, lat, lon, photographers
 
 
 def illustrated(state: State, query: Query, answer: Answer) -> Answer:
@@ -41,6 +45,7 @@ def illustrated(state: State, query: Query, answer: Answer) -> Answer:
         groups=tuple(groups),
         asked=tuple(_tagged(history, result) for result in asked),
         own=with_pictures(history, _described(state, Kind.IMAGE, own)),
+        landmarks=landmarks(state, [*answer.results, *asked]),
     )
 
 
@@ -50,6 +55,24 @@ def with_pictures(history: History, results: Iterable[Result]) -> tuple[Result, 
         _tagged(history, result) if result.kind is Kind.IMAGE else _pictured(history, result)
         for result in results
     )
+
+
+def landmarks(state: State, around: Iterable[Result]) -> tuple[Landmark, ...]:
+    """The most photographed places near some results, which give a city its shape on the map.
+
+    A place that few people have photographed may be a home, and is left out.
+    """
+    spots = [(each.lat, each.lon) for each in around if each.lat is not None][:MOST_ASKED]
+    if not spots:
+        return ()
+    places, items = state.vertices(Kind.PLACE), state.items
+    photographers = lookup(items.owner_counts(items.places), np.arange(len(places)))
+    known = np.flatnonzero((photographers >= FEW_PHOTOGRAPHERS) & places.eligible)
+    cosines = places.positions[known] @ unit_vectors(*np.array(spots, float).T).T
+    near = known[(cosines >= np.cos(LANDMARK_REACH / EARTH_RADIUS)).any(axis=1)]
+    chosen = near[np.argsort(-photographers[near], kind="stable")[:MOST_LANDMARKS]].tolist()
+    rows = zip(map(places.properties, chosen), photographers[chosen].tolist(), strict=True)
+    return tuple((row["name"], row["lat"], row["lon"], int(count)) for row, count in rows)
 
 
 def _described(state: State, kind: Kind, numbers: Iterable[int]) -> tuple[Result, ...]:
@@ -95,7 +118,9 @@ def _main_tags(history: History, counts: SparseVector) -> tuple[str, ...]:
     """Those that many photographers use and few photos have: neither private codes nor "photo"."""
     state, items = history.state, history.state.items
     counts = counts.where(nameable(Kind.TAG, counts.indices, history))
+    if (telling := is_telling(state, counts.indices)).any():
+        counts = counts.where(telling)
     photographers = lookup(items.owner_counts(items.tags), counts.indices)
     idf = items.idf(lookup(items.tag_frequencies, counts.indices))
-    telling = counts.times(idf * np.log(1.5 + photographers))
-    return tuple(labels(state, Kind.TAG, telling.top(len(telling)).indices).values())
+    scores = counts.times(idf * np.log(1.5 + photographers))
+    return tuple(labels(state, Kind.TAG, scores.top(len(scores)).indices).values())

@@ -9,6 +9,7 @@ import numpy as np
 
 from hyperlens.pages.outlines import MAX_LATITUDE, Points, mercator
 from hyperlens.pages.sheets import LEVELS
+from hyperlens.pages.wording import map_label
 from ranking.lists.answers import Result
 
 WIDEST = 1.5  # sheets between the pins, past which a level has only the sheets under a pin
@@ -28,6 +29,7 @@ class Chart:
     pins: list[Pin]
     subjects: list[Pin]  # what was asked about
     own: list[Pin]  # the user's photos, which the first view need not show
+    landmarks: list[tuple[str, float, float, int]]  # label, lat, lon, photographers
 
     def sheets(self) -> list[SheetKey]:
         """Those that a saved page needs for the first view, and to zoom in on a pin."""
@@ -44,7 +46,10 @@ class Chart:
 
 
 def chart(
-    results: Iterable[Result], subjects: Iterable[Result] = (), own: Iterable[Result] = ()
+    results: Iterable[Result],
+    subjects: Iterable[Result] = (),
+    own: Iterable[Result] = (),
+    landmarks: Iterable[tuple[str | None, float, float, int]] = (),
 ) -> Chart | None:
     """The map of those that have a position, or None if no result or subject has."""
     pins, asked, others = map(_pins, (results, subjects, own))
@@ -52,10 +57,14 @@ def chart(
         return None
     middle = _middle([pin.lon for pin in pins + asked])
 
-    def unwrapped(some: list[Pin]) -> list[Pin]:
-        return [pin._replace(lon=pin.lon - 360 * round((pin.lon - middle) / 360)) for pin in some]
+    def unwrapped(lon: float) -> float:
+        return round(lon - 360 * round((lon - middle) / 360), 6)
 
-    return Chart(unwrapped(pins), unwrapped(asked), unwrapped(others))
+    pins, asked, others = (
+        [pin._replace(lon=unwrapped(pin.lon)) for pin in some] for some in (pins, asked, others)
+    )
+    marks = [(map_label(name), round(lat, 5), unwrapped(lon), n) for name, lat, lon, n in landmarks]
+    return Chart(pins, asked, others, marks)
 
 
 def _pins(results: Iterable[Result]) -> list[Pin]:

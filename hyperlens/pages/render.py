@@ -14,7 +14,6 @@ from hyperlens.pages import wording
 from hyperlens.pages.chart import chart
 
 TILE_SERVER = "https://tile.openstreetmap.org"
-_OURS = files("hyperlens.pages") / "static"
 
 
 @cache
@@ -40,20 +39,24 @@ def _standings(rows: Iterable[Mapping[str, Any]]) -> Sequence[object]:
 
 @cache
 def style(maps: bool = True) -> str:
-    return _joined("css", ["page", "cards", "evaluation"], maps)
+    ours = _ours("page.css", "cards.css", "evaluation.css")
+    return "\n".join([ours, _leaflet("css"), _ours("map.css")]) if maps else ours
 
 
 @cache
 def script(maps: bool = True) -> str:
-    return _joined("js", ["page"], maps)
+    """Our files share one scope, which no other script sees."""
+    ours = _ours("page.js", "layers.js", "map.js") if maps else _ours("page.js")
+    return f"{_leaflet('js') if maps else ''}\n;(() => {{\n{ours}}})();\n"
 
 
-def _joined(suffix: str, names: list[str], maps: bool) -> str:
-    parts = [_OURS / f"{name}.{suffix}" for name in names]
-    if maps:
-        leaflet = files("xstatic.pkg.leaflet") / "data" / f"leaflet.{suffix}"
-        parts += [leaflet, _OURS / f"map.{suffix}"]
-    return "\n".join(part.read_text("utf-8") for part in parts)
+def _ours(*names: str) -> str:
+    folder = files("hyperlens.pages") / "static"
+    return "\n".join((folder / name).read_text("utf-8") for name in names)
+
+
+def _leaflet(suffix: str) -> str:
+    return (files("xstatic.pkg.leaflet") / "data" / f"leaflet.{suffix}").read_text("utf-8")
 
 
 def render(template: str, maps: bool = False, **values: object) -> str:

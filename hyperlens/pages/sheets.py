@@ -14,7 +14,8 @@ from graph.errors import InputError
 from graph.towns import towns
 from hyperlens.pages.outlines import Lines, Points, mercator, within
 
-TOWNS = 160  # the largest of a sheet
+TOWNS = 200  # the largest of a sheet
+OVERLAP = 0.1  # of a sheet's side: a town so near may reach into it
 BLEED = 0.02  # of a sheet's side, so that a stroke does not end at its edge
 
 
@@ -49,7 +50,9 @@ def sheet(level: int, x: int, y: int) -> dict[str, Any]:
         points, line = within(layer, resolution, low, high)
         paths[layer] = _path(Lines(in_units(points), line), 4 if layer == "gshhs" else 2)
     known, positions = _towns()
-    chosen = np.flatnonzero(((positions >= low) & (positions < high)).all(axis=1))[:TOWNS]
+    chosen = np.flatnonzero(
+        (np.abs(positions * 2**level - corner - 0.5) < 0.5 + OVERLAP).all(axis=1)
+    )[:TOWNS]
     spots = in_units(positions[chosen]).astype(int).tolist()
     named = [
         [name, *spot, size] for (name, size), spot in zip(known[chosen].rows(), spots, strict=True)

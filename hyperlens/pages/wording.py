@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from graph.model import Kind
 from graph.text import at_place
@@ -9,8 +10,11 @@ from ranking.data.query import Task
 from ranking.lists.answers import Answer, Result
 
 LISTED = 3  # names in a heading
+GIST = 80  # characters of a reason on a card with a picture
 _HASH = re.compile(r"[0-9a-f-]{16,}", re.I)
 _NUMBER = re.compile(r"\d+(@N\d+)?")
+_CHECKSUM = re.compile(r"(?<=.)-[0-9a-f]{12}$")  # what a photo's id adds to its file's name
+_CAMERA_NAME = re.compile(r"(_?[A-Z]{1,4}[_ -]?\d{4,}(?<!\s\d{4})(\.\w+)?)?")  # but not "NYC 2010"
 _NOUNS = {Kind.IMAGE: "photo", Kind.USER: "user", Kind.GROUP: "group", Kind.PLACE: "place"}
 _HEADINGS = {
     Task.TAGS: "Tags",
@@ -39,10 +43,10 @@ _NEXT_STEPS = {
     Task.PLACE: "Places come from photos that have positions. Load more of those.",
 }
 METHODS = {
-    "blend": "many signals, with weights learned from this collection",
-    "irh": "ranking on the hypergraph, with hyperedge weights learned for each query",
-    "irh1": "ranking on the hypergraph, with fixed hyperedge weights",
-    "qgso": "ranking on the hypergraph, with a group-sparse penalty",
+    "blend": "many signals, weighed into one score",
+    "irh": "a personalised PageRank over the hypergraph",
+    "irh1": "IRH without friendships, follows and groups",
+    "qgso": "ranking on the hypergraph with a group lasso penalty",
     "hosvd": "a higher-order SVD of who gave which tag to which photo",
     "rmtf": "a tensor factorisation of who gave which tag to which photo",
     "plain": "the words alone, the same for everyone",
@@ -54,21 +58,28 @@ METHODS = {
 
 
 def name(result: Result) -> str:
-    """What a card is called. An untitled photo goes by its main tags."""
-    if given := (result.title or result.name or "").strip():
+    """What a card is called."""
+    given = (result.title or result.name or "").strip()
+    if goes_by_tags(result):
+        return ", ".join(result.main_tags)
+    if given:
         return given
-    if result.main_tags:
-        return " · ".join(result.main_tags)
     if result.kind is Kind.IMAGE and _HASH.fullmatch(result.id):
         return "Untitled photo"
     words = by_id(result.kind, result.id)
-    return words if words == result.id else words[0].upper() + words[1:]
+    return words if result.id.startswith(words) else words[0].upper() + words[1:]
+
+
+def goes_by_tags(result: Result) -> bool:
+    """A photo without a title, or with its camera's file name for one, is known by its tags."""
+    is_untitled = _CAMERA_NAME.fullmatch((result.title or "").strip())
+    return bool(result.kind is Kind.IMAGE and result.main_tags and is_untitled)
 
 
 def by_id(kind: Kind, id: str) -> str:
     """An id as it reads in a sentence: "ana", but "user 42", and a hash by its start."""
     if kind is Kind.TAG or not (_HASH.fullmatch(id) or _NUMBER.fullmatch(id)):
-        return id
+        return _CHECKSUM.sub("", id) if kind is Kind.IMAGE else id
     return f"{_NOUNS[kind]} {id[:6] if _HASH.fullmatch(id) else id}"
 
 
@@ -82,6 +93,17 @@ def owner(image: Result) -> str | None:
 def place_lead(place: str) -> str:
     """What joins a place to a byline: "in", but not before "near Oia" or "2 km N of Arezzo"."""
     return "·" if at_place(place) == place else "in"
+
+
+def gist(reason: str) -> str:
+    """As many of a reason's whole phrases as suit a card, and at least the first."""
+    first, *others = accumulate(reason.split("; "), lambda start, phrase: f"{start}; {phrase}")
+    return max([first, *(text for text in others if len(text) <= GIST)], key=len)
+
+
+def map_label(place: str | None) -> str:
+    """Gives "Zwinger" for "Zwinger, Dresden", and nothing for a place that is only near another."""
+    return place.split(",")[0] if place and at_place(place) != place else ""
 
 
 def position(result: Result) -> str | None:
@@ -134,7 +156,8 @@ def _listed(names: Sequence[str]) -> str:
 
 def filters(answer: Answer) -> list[str]:
     """Each filter as a phrase, such as "within 5 km"."""
-    return [_FILTERS[key].format(_value(value)) for key, value in answer.filters.items()]
+    given = ((key, _value(value)) for key, value in answer.filters.items())
+    return [_FILTERS[key].format(text) for key, text in given if text]
 
 
 def _value(value: object) -> str:

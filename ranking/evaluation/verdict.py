@@ -46,7 +46,7 @@ def on_others(lead: Comparison, comparisons: Sequence[Comparison], default: str)
         if not each[default].ties_with_best
     ]
     if not lost:
-        rest = ", ".join(each.protocol for each in others)
+        rest = _listed([each.protocol for each in others])
         return f"On {rest}, {default} is best or ties with the best."
     return f"Elsewhere, {default} is beaten only by {_listed(lost)}."
 

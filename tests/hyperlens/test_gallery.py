@@ -86,6 +86,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(show):
     asked = {"question": Question(user=(HOSTILE,), words=HOSTILE), "filters": {"owner": HOSTILE}}
     page, outside = show(
         answer(first, *others, **asked, notes=(HOSTILE,), own=(first,), asked=(first,)),
+        answer(first, landmarks=((HOSTILE, 37.97, 23.73, 5),)),
         answer(first, groups=(SummaryGroup(HOSTILE, (first,), (HOSTILE,), HOSTILE),)),
         answer(error=HOSTILE),
         answer(**asked),
@@ -96,7 +97,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(show):
     page.locator(".locate").first.click()
     assert page.evaluate("window.hit") is None
     assert page.locator("script:not([type])").count() == 1
-    for selector in (".name", ".why", ".error", ".summary-group h2"):
+    for selector in (".whole h2", ".why", ".error", ".summary-group h2"):
         assert page.locator(selector).first.text_content().strip() == HOSTILE
     links = page.locator(".card a:not(.locate)").all()
     assert {link.get_attribute("href") for link in links} == {quoted}
@@ -111,7 +112,7 @@ def test_a_picture_is_embedded_once_and_its_path_is_not(show, picture, tmp_path)
     lost = image(2, path=str(tmp_path / "gone.jpg"), main_tags=("elbe", "bridge"))
     page, outside = show(answer(shot, lost, own=(shot,)), answer(shot))
     assert set(page.evaluate("[...document.images].map(image => image.naturalWidth)")) == {64}
-    assert page.locator("#answer-1-2 .name").inner_text() == "elbe · bridge"
+    assert page.locator("#answer-1-2 .name").inner_text() == "elbe, bridge"
     source = (tmp_path / "gallery.html").read_text("utf-8")
     assert source.count("data:image/jpeg") == 1
     assert "private-" not in source
@@ -154,7 +155,7 @@ def test_cards_without_pictures_show_words_and_no_hashes_and_break_no_word(show,
     long = image(3, title="Donaudampfschifffahrtsgesellschaft", path=picture(64, 48))
     page, _ = show(answer(first, second), answer(long), viewport=PHONE)
     texts = [" ".join(text.split()) for text in page.locator(".plain .text").all_inner_texts()]
-    assert texts == ["zwinger · sky Dresden", "Untitled photo by bo · 0.5 km N of Arezzo"]
+    assert texts == ["zwinger, sky Dresden", "Untitled photo by bo · 0.5 km N of Arezzo"]
     assert boxes(page, "#answer-2 .name")[0]["height"] < 25  # one line
 
 
@@ -185,6 +186,12 @@ def test_headings_have_names_and_an_empty_list_has_a_next_step(tmp_path):
     assert wording.next_step(filtered).endswith("filter: within 5 km; tagged sea, boat.")
     failed = answer(error="`within=` needs a place.")
     assert "--within needs a place." in gallery([failed], Home.at(tmp_path), with_flags)
+
+
+def test_a_long_reason_is_cut_between_its_phrases():
+    phrases = ["taken at Oia", "has tags that are typical of the place", "often viewed " * 4]
+    assert wording.gist("; ".join(phrases)) == "; ".join(phrases[:2])
+    assert wording.gist(phrases[2] * 3) == phrases[2] * 3
 
 
 @pytest.mark.parametrize("task", Task)
@@ -228,9 +235,11 @@ def test_every_card_has_a_pin_of_its_own_and_they_lead_to_each_other(show):
 
 def test_a_city_has_land_and_names_and_the_scale_is_true_across_the_date_line(show):
     dresden = image(1, lat=51.052, lon=13.741), image(2, lat=51.06, lon=13.8)
+    landmarks = (("Großer Garten, Dresden", 51.037, 13.763, 40),) * 12
     fiji = image(1, lat=-16.8, lon=179.9), image(2, lat=-16.9, lon=-179.9)
-    page, _ = show(answer(*dresden), answer(*fiji))
-    page.locator("#answer-1 .town", has_text="Dresden").first.wait_for()
+    page, _ = show(answer(*dresden, landmarks=landmarks), answer(*fiji))
+    page.locator("#answer-1 .city", has_text="Dresden").wait_for()
+    assert {"Blasewitz", "Großer Garten"} < set(page.locator("#answer-1 .town").all_inner_texts())
     is_land = """path => {
       const { x, y, width } = path.ownerSVGElement.viewBox.baseVal;
       return path.isPointInFill({ x: x + width / 2, y: y + width / 2 });
