@@ -79,7 +79,7 @@ def measured(name: str, vectors: np.ndarray, queries: dict[str, np.ndarray]):
     """The rows for the target, for other uses, and for the build."""
     state, rng = state_of(vectors), np.random.default_rng(1)
     start, table = time.perf_counter(), state.base.pictures.table
-    size = table.index.codes.nbytes + table.index.scales.nbytes
+    size = sum(part.nbytes for part in vars(table.index).values())
     build = [name, time.perf_counter() - start, size / 2**20, table.vectors.nbytes / 2**20]
     uses = {
         "all": (K, None, 1),
@@ -105,7 +105,7 @@ def measured(name: str, vectors: np.ndarray, queries: dict[str, np.ndarray]):
                 if use == "all":
                     gain = verdict(exact / taken, 10)
                     main.append([name, kind, exact, taken, gain, verdict(recall, 0.95)])
-                elif SETS[name]:
+                elif SETS[name] and (effort == 1 or kind == "picture"):
                     others.append([use, kind, taken, recall])
     return main, others, [build]
 

@@ -11,7 +11,6 @@ from ranking.data.arrays import Floats, Ints, Mask, Sparse
 
 _EVERYTHING = np.empty(0, bool)
 _LAST_INDEX = 2**31 - 1
-_TILE = 2048  # codes, whose sums stay in the nearest cache
 
 
 class _Scratch(threading.local):
@@ -134,19 +133,29 @@ def _sift_down(heap: Ints, at: int, key: np.int64) -> None:
 
 
 @kernel()
-def agreements(codes: NDArray[np.uint64], planes: NDArray[np.uint64], scales: Floats) -> Floats:
-    words, count = planes.shape[1], codes.shape[1]
-    products, distances = np.empty(count, np.float32), np.empty(_TILE, np.uint64)
-    for start in range(0, count, _TILE):
-        distances[:] = 0
-        for word in range(words):
-            tile = codes[word, start : start + _TILE]
+def coded_products(
+    heads: NDArray[np.int8],
+    weights: NDArray[np.int32],
+    signs: NDArray[np.uint64],
+    planes: NDArray[np.uint64],
+    scales: Floats,
+    factor: np.float32,
+) -> Floats:
+    tiles, size = scales.shape
+    products, even = np.empty((tiles, size), np.float32), np.int32(7 * 32 * planes.shape[1])
+    sums, distances = np.empty(size, np.int32), np.empty(size, np.uint64)
+    for tile in range(tiles):
+        sums[:] = distances[:] = 0
+        for axis, weight in enumerate(weights):
+            for at in range(size):
+                sums[at] += np.int32(heads[tile, axis, at]) * weight
+        for word in range(planes.shape[1]):
             ones, twos, fours = planes[0, word], planes[1, word], planes[2, word]
-            for at in range(len(tile)):
-                code = tile[at]
+            for at in range(size):
+                code = signs[tile, word, at]
                 high = bits_set(code ^ twos) + np.uint64(2) * bits_set(code ^ fours)
                 distances[at] += bits_set(code ^ ones) + np.uint64(2) * high
-        out, factors = products[start : start + _TILE], scales[start : start + _TILE]
-        for at in range(len(out)):
-            out[at] = np.float32(np.int32(7 * 32 * words) - np.int32(distances[at])) * factors[at]
+        for at in range(size):
+            agreement = np.float32(np.int32(even - np.int32(distances[at])))
+            products[tile, at] = agreement * scales[tile, at] * factor + np.float32(sums[at])
     return products

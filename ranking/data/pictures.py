@@ -16,7 +16,7 @@ from ranking.data.vectors import EMPTY, SparseVector
 from ranking.data.vertices import Vertices
 
 SAMPLE = 4096  # embeddings that stand for all of a large collection's
-_SPARE, _SPARE_EACH = 600, 3  # candidates of the index, in all and for each that is asked for
+_SPARE, _SPARE_EACH = 1500, 3  # candidates of the index, in all and for each that is asked for
 _NARROW = 0.01  # of the embeddings: if a filter allows no more, all that it allows are scored
 _BLOCK = 256  # rows, which stay in the processor's cache between their copy and their product
 _COUNTED = 50  # of the sampled scores, that lie above the cut
@@ -54,7 +54,7 @@ class StoredPictures:
 
     def candidates(self, vector: Floats, k: int, wanted: Mask, effort: float) -> Ints:
         """Some of the `wanted` images, among which are very likely the `k` nearest."""
-        table, count = self.table, int(effort * _SPARE) + k + int(effort * _SPARE_EACH * k)
+        table, count = self.table, k + int(effort**2 * _SPARE + effort * _SPARE_EACH * k)
         total = np.count_nonzero(wanted)
         if total <= max(2 * count, len(table.keys) * _NARROW):
             return np.flatnonzero(wanted)
@@ -62,7 +62,7 @@ class StoredPictures:
         if table.index is None:
             scores, count = table.vectors @ vector, k
         else:
-            scores = table.index.estimates(vector, effort)
+            scores = table.index.estimates(vector, by_heads=effort < 1)
         # A sample tells the score that about so many reach, which spares sorting them all.
         stride = max(count // _COUNTED, 1) if table.index else 1
         sampled = scores[self.slots[::stride][wanted[::stride]]]
@@ -153,7 +153,8 @@ class Pictures:
         """The `k` allowed images with the largest inner products, best first, and those products.
 
         They may be negative. `vector` may be a text's or a picture's, of any length. In a large
-        collection a few may be missed, and more at an `effort` below 1, which takes less time.
+        collection a few may be missed, and more at an `effort` below 1, which takes less time
+        and suits pictures alone.
         """
         wanted = self.embedded.copy() if allowed is None else self.embedded & allowed
         if k <= 0 or not wanted.any():

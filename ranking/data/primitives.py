@@ -28,7 +28,6 @@ def use_compiled(queries: float = math.inf) -> None:
         rows, ones = np.zeros(1, np.int64), np.ones(1, np.float32)
         kernels.top(*kernels.sum_rows(matrix := sparse(rows, rows, (1, 1)), rows, ones, 1), 1, None)
         kernels.dot_rows(matrix, rows, rows, ones)
-        kernels.agreements(np.zeros((1, 1), np.uint64), np.zeros((3, 1), np.uint64), ones)
         backend = kernels
 
 
@@ -63,13 +62,18 @@ def top(indices: Ints, values: Floats, count: int, allowed: Mask | None) -> tupl
     return indices[order], values[order]
 
 
-def agreements(codes: NDArray[np.uint64], planes: NDArray[np.uint64], scales: Floats) -> Floats:
-    """Each column's scaled product, as signs, with a query whose bits weigh 1, 2 and 4 by plane."""
-    words = planes.shape[1]
-    distances = np.zeros(codes.shape[1], np.int32)
+def coded_products(
+    heads: NDArray[np.int8],
+    weights: NDArray[np.int32],
+    signs: NDArray[np.uint64],
+    planes: NDArray[np.uint64],
+    scales: Floats,
+    factor: np.float32,
+) -> Floats:
+    """The scan of a `PictureIndex`. The query's bits weigh 1, 2 and 4, by their plane."""
+    agreements = np.full(scales.shape, 7 * 32 * planes.shape[1], np.int32)
     for weight, plane in zip((1, 2, 4), planes, strict=True):
-        differing = np.zeros(codes.shape[1], np.uint16)
-        for word in range(words):
-            differing += np.bitwise_count(codes[word] ^ plane[word])
-        distances += weight * differing
-    return np.asarray((7 * 32 * words - distances).astype(np.float32) * scales)
+        for word, bits in enumerate(plane):
+            agreements -= np.bitwise_count(signs[:, word] ^ bits).astype(np.int16) * weight
+    sums = np.einsum("tae,a->te", heads, weights).astype(np.float32)
+    return np.asarray(agreements.astype(np.float32) * scales * factor + sums)

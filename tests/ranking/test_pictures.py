@@ -89,14 +89,22 @@ def test_an_index_grows_forgets_and_travels(large):
     index = PictureIndex.of(vectors[:INDEXED_FROM]).covering(vectors)
     assert len(vectors) - 1 in np.argsort(-index.estimates(query))[:100]
     emptied = index.without(np.array([7]))
-    assert not (emptied.codes[:, 7].any() or emptied.scales[7])
+    assert not any(part[0, ..., 7].any() for part in (emptied.heads, emptied.signs, emptied.scales))
     sent = State.of(pickle.loads(pickle.dumps(replace(large.graph)))).pictures
     assert sent.nearest(query, 1).indices.tolist() == [len(sent.embedded) - 1]
 
 
-def test_the_compiled_scan_agrees_with_numpy():
-    rng = np.random.default_rng(0)
-    codes, planes = (rng.integers(2**64, size=s, dtype=np.uint64) for s in ((12, 5000), (3, 7)))
-    scales = rng.random(5000, np.float32)
-    found = kernels.agreements(codes, planes, scales)
-    assert np.array_equal(found, primitives.agreements(codes, planes, scales))
+@pytest.mark.parametrize("by_heads", [False, True])
+def test_the_compiled_scan_agrees_with_numpy(large, monkeypatch, by_heads):
+    table, found = large.base.pictures.table, []
+    for backend in (primitives, kernels):
+        monkeypatch.setattr(primitives, "backend", backend)
+        found.append(table.index.estimates(table.vectors[0], by_heads))
+    assert np.array_equal(*found)
+    assert np.corrcoef(found[0], table.vectors @ table.vectors[0])[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("dimensions", [2, 40])
+def test_copies_of_one_short_embedding_can_be_indexed(dimensions):
+    vectors = np.eye(dimensions, dtype=np.float32)[[0] * INDEXED_FROM + [1]]
+    assert PictureIndex.of(vectors).estimates(vectors[-1]).argmax() == INDEXED_FROM
