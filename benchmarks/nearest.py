@@ -8,8 +8,9 @@ neighbours stand out less than any real ones. The first table compares them with
 
 The queries are real: those 200 photos, and the model's embeddings of the 30 categories and the
 commonest tags, which lie far from all pictures. Recall is the share of the exact ten that are
-found. The exact scan is one float32 matrix product and a partial sort, on one core or on all,
-whichever is faster. The index runs on one, and its time includes the filter and the exact scores.
+found. The exact scan is one float32 matrix product and a partial sort. Both searches run on one
+core, as a request to the service does, and the scan is also timed on all. The index's time includes
+the filter and the exact scores. Each time is the median query's, in the best of three rounds.
 """
 
 import argparse
@@ -66,7 +67,8 @@ def scan(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
 
 
 def milliseconds(search, queries: np.ndarray) -> float:
-    return 1000 * float(np.median([seconds(lambda q=q: search(q)) for q in queries]))
+    rounds = [[seconds(lambda q=q: search(q)) for q in queries] for _ in range(3)]
+    return 1000 * float(np.median(rounds, axis=1).min())
 
 
 def state_of(vectors: np.ndarray) -> State:
@@ -90,9 +92,9 @@ def measured(name: str, vectors: np.ndarray, queries: dict[str, np.ndarray]):
     main, others = [], []
     for kind, asked in queries.items():
         cosines = asked @ vectors.T
-        exact = milliseconds(lambda q: scan(vectors, q), asked[:TIMED])
+        on_all = milliseconds(lambda q: scan(vectors, q), asked[:TIMED])
         with one_blas_thread():
-            exact = min(exact, milliseconds(lambda q: scan(vectors, q), asked[:TIMED]))
+            exact = milliseconds(lambda q: scan(vectors, q), asked[:TIMED])
             for use, (k, allowed, effort) in uses.items():
 
                 def search(query, k=k, allowed=allowed, effort=effort):
@@ -104,7 +106,7 @@ def measured(name: str, vectors: np.ndarray, queries: dict[str, np.ndarray]):
                 recall, taken = float(np.mean(found)), milliseconds(search, asked)
                 if use == "all":
                     gain = verdict(exact / taken, 10)
-                    main.append([name, kind, exact, taken, gain, verdict(recall, 0.95)])
+                    main.append([name, kind, on_all, exact, taken, gain, verdict(recall, 0.95)])
                 elif SETS[name] and (effort == 1 or kind == "picture"):
                     others.append([use, kind, taken, recall])
     return main, others, [build]
@@ -127,7 +129,8 @@ def main() -> None:
     count = 27_000 if quick else 270_000
     parts = [measured(name, generated(real, count, kept), queries) for name, kept in SETS.items()]
     target, uses, builds = ([row for part in parts for row in part[n]] for n in range(3))
-    header = ["embeddings", "query", "exact, ms", "index, ms", "times as fast", "recall at 10"]
+    header = ["embeddings", "query", "exact on all cores, ms", "exact, ms", "index, ms"]
+    header += ["times as fast", "recall at 10"]
     page.table(f"The nearest ten of {count:,}", header, target)
     page.table("Other searches, around real photos", ["search", "query", "ms", "recall"], uses)
     page.table("The index", ["embeddings", "build, s", "index, MB", "embeddings, MB"], builds)

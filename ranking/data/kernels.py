@@ -135,7 +135,7 @@ def _sift_down(heap: Ints, at: int, key: np.int64) -> None:
 @kernel()
 def coded_products(
     heads: NDArray[np.int8],
-    weights: NDArray[np.int32],
+    weights: NDArray[np.int16],
     signs: NDArray[np.uint64],
     planes: NDArray[np.uint64],
     scales: Floats,
@@ -145,10 +145,15 @@ def coded_products(
     products, even = np.empty((tiles, size), np.float32), np.int32(7 * 32 * planes.shape[1])
     sums, distances = np.empty(size, np.int32), np.empty(size, np.uint64)
     for tile in range(tiles):
-        sums[:] = distances[:] = 0
-        for axis, weight in enumerate(weights):
+        for at in range(size):
+            sums[at] = distances[at] = 0
+        for axis in range(0, len(weights), 4):  # four products fit in 16 bits, which are faster
+            a, b, c, d = weights[axis : axis + 4]
             for at in range(size):
-                sums[at] += np.int32(heads[tile, axis, at]) * weight
+                pair = heads[tile, axis, at] * a + heads[tile, axis + 1, at] * b
+                sums[at] += np.int16(
+                    pair + heads[tile, axis + 2, at] * c + heads[tile, axis + 3, at] * d
+                )
         for word in range(planes.shape[1]):
             ones, twos, fours = planes[0, word], planes[1, word], planes[2, word]
             for at in range(size):
@@ -158,4 +163,15 @@ def coded_products(
         for at in range(size):
             agreement = np.float32(np.int32(even - np.int32(distances[at])))
             products[tile, at] = agreement * scales[tile, at] * factor + np.float32(sums[at])
+    return products
+
+
+@kernel(fastmath=True)
+def rough_products(vectors: Floats, rows: Ints, vector: Floats) -> Floats:
+    products = np.empty(len(rows), np.float32)
+    for at, row in enumerate(rows):
+        total = np.float32(0)
+        for axis in range(len(vector)):
+            total += vectors[row, axis] * vector[axis]
+        products[at] = total
     return products

@@ -45,7 +45,8 @@ class PictureIndex:
         covariance, along = np.cov(sample.T, dtype=np.float32), unit(mean)[:, None]
         across = np.eye(len(mean), dtype=np.float32) - along @ along.T
         variances, axes = np.linalg.eigh(across @ covariance @ across + along @ along.T)
-        head, rest, variances = axes[:, -_HEAD:], axes[:, :-_HEAD], variances[:-_HEAD]
+        head = extended(axes.T[::-1][:_HEAD], _HEAD).T
+        rest, variances = axes[:, :-_HEAD], variances[:-_HEAD]
         steps = np.abs((sample - mean) @ head).max(axis=0) / 127 + 1e-12
         least = _LEAST_VARIANCE * covariance.diagonal().mean() + 1e-12
         roots, words = np.maximum(variances, least) ** 0.25, max(-(-len(mean) // 64), _WORDS)
@@ -55,7 +56,7 @@ class PictureIndex:
             np.hstack([head / steps, rest / roots @ rotation]),
             np.hstack([head * steps, rest * roots @ rotation]),
             np.array([len(vectors), 0]),
-            np.empty((0, len(steps), _TILE), np.int8),
+            np.empty((0, _HEAD, _TILE), np.int8),
             np.empty((0, words, _TILE), np.uint64),
             np.empty((0, _TILE), np.float32),
         ).covering(vectors)
@@ -65,13 +66,13 @@ class PictureIndex:
         fitted, coded = self.counts
         if len(vectors) > 2 * fitted:
             return self.of(vectors)
-        full, width = coded // _TILE, self.heads.shape[1]
+        full = coded // _TILE
         heads, signs, scales = [self.heads[:full]], [self.signs[:full]], [self.scales[:full]]
         for start in range(full * _TILE, len(vectors), _BLOCK):
             turned = (vectors[start : start + _BLOCK] - self.mean) @ self.coding
             turned = extended(turned, len(turned) + -len(turned) % _TILE)
             turned = turned.reshape(-1, _TILE, turned.shape[1])
-            head, rest = turned[..., :width], turned[..., width:]
+            head, rest = turned[..., :_HEAD], turned[..., _HEAD:]
             heads.append(head.round().clip(-127, 127).astype(np.int8).swapaxes(1, 2))
             signs.append(_packed(rest > 0).swapaxes(1, 2))
             scales.append(np.vecdot(rest, rest) / (np.abs(rest).sum(axis=2) + 1e-30))
@@ -92,13 +93,13 @@ class PictureIndex:
 
     def estimates(self, query: Floats, by_heads: bool = False) -> Floats:
         """A number for each embedding that rises with its product. Heads alone suit no text."""
-        head, rest = np.split(query @ self.asking, [self.heads.shape[1]])
-        head_step, step = np.abs(head).max() / 2**14 + 1e-30, _STEP * rest.std() + 1e-30
+        head, rest = np.split(query @ self.asking, [_HEAD])
+        head_step, step = np.abs(head).max() / 63 + 1e-30, _STEP * rest.std() + 1e-30
         levels = np.floor(rest / step).clip(-4, 3).astype(np.int8) + 4
         planes = _packed(levels[: 0 if by_heads else None] & np.array([[1], [2], [4]]) > 0)
         estimates: Floats = primitives.backend.coded_products(
             self.heads,
-            np.round(head / head_step).astype(np.int32),
+            np.round(head / head_step).astype(np.int16),
             self.signs,
             planes,
             self.scales,

@@ -9,6 +9,7 @@ import polars as pl
 from propcache.api import cached_property
 
 from graph.model import Kind
+from ranking.data import primitives
 from ranking.data.arrays import Floats, Ints, Mask, extended, lookup
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.picture_table import PictureTable
@@ -16,10 +17,10 @@ from ranking.data.vectors import EMPTY, SparseVector
 from ranking.data.vertices import Vertices
 
 SAMPLE = 4096  # embeddings that stand for all of a large collection's
-_SPARE, _SPARE_EACH = 1500, 3  # candidates of the index, in all and for each that is asked for
+_SPARE, _SPARE_EACH = 1000, 5  # candidates of the index, in all and for each that is asked for
 _NARROW = 0.01  # of the embeddings: if a filter allows no more, all that it allows are scored
-_BLOCK = 256  # rows, which stay in the processor's cache between their copy and their product
-_COUNTED = 50  # of the sampled scores, that lie above the cut
+_ROUNDING = 1e-5
+_COUNTED = 40  # of the sampled scores, that lie above the cut
 
 
 class StoredPictures:
@@ -53,24 +54,32 @@ class StoredPictures:
         return images
 
     def candidates(self, vector: Floats, k: int, wanted: Mask, effort: float) -> Ints:
-        """Some of the `wanted` images, among which are very likely the `k` nearest."""
-        table, count = self.table, k + int(effort**2 * _SPARE + effort * _SPARE_EACH * k)
+        """A few of the `wanted` images, among which are very likely the `k` nearest."""
+        table, count = self.table, k + int(effort * (_SPARE + _SPARE_EACH * k))
         total = np.count_nonzero(wanted)
-        if total <= max(2 * count, len(table.keys) * _NARROW):
+        if total <= k:
             return np.flatnonzero(wanted)
-        scores: Floats
-        if table.index is None:
-            scores, count = table.vectors @ vector, k
+        if total > max(2 * count, len(table.keys) * _NARROW) and table.index:
+            images = self._best(table.index.estimates(vector, effort < 1), count, k, wanted)
         else:
-            scores = table.index.estimates(vector, by_heads=effort < 1)
-        # A sample tells the score that about so many reach, which spares sorting them all.
-        stride = max(count // _COUNTED, 1) if table.index else 1
-        sampled = scores[self.slots[::stride][wanted[::stride]]]
-        if (rank := count // stride) < len(sampled):
+            images = np.flatnonzero(wanted)
+        if 2 * len(images) > len(table.keys):
+            products = (table.vectors @ vector)[self.slots[images]]
+        else:
+            products = primitives.backend.rough_products(table.vectors, self.slots[images], vector)
+        rounding = _ROUNDING * np.linalg.norm(vector)
+        return images[products >= np.partition(products, -k)[-k] - rounding]
+
+    def _best(self, scores: Floats, count: int, k: int, wanted: Mask) -> Ints:
+        """The best `count` or so by their rows' scores. A sample tells the cut, without a sort."""
+        stride = max(count // _COUNTED, 1)
+        sampled, rank = scores[self.slots[::stride][wanted[::stride]]], count // stride
+        if rank < len(sampled):
             images = self.images[np.flatnonzero(scores >= np.partition(sampled, -rank)[-rank])]
-            if len(found := images[wanted[images] & (images >= 0)]) >= k:
+            if len(found := images[wanted[images] & (images >= 0)]) > max(count // 2, k):
                 return found
-        return np.flatnonzero(wanted)
+        images = np.flatnonzero(wanted)
+        return images[np.argpartition(scores[self.slots[images]], -count)[-count:]]
 
     @cached_property
     def sample(self) -> Floats:
@@ -164,8 +173,7 @@ class Pictures:
         wanted[recent] = False
         stored = self.stored.candidates(vector, k, wanted[: len(self.stored.slots)], effort)
         numbers = np.concatenate([stored, recent])
-        blocks = np.split(numbers, range(_BLOCK, len(numbers), _BLOCK))
-        products = np.concatenate([self.rows(block) @ vector for block in blocks])
+        products = np.vecdot(self.rows(numbers), vector)
         best = np.lexsort((numbers, -products))[:k]
         return SparseVector(numbers[best], products[best])
 

@@ -64,7 +64,7 @@ def top(indices: Ints, values: Floats, count: int, allowed: Mask | None) -> tupl
 
 def coded_products(
     heads: NDArray[np.int8],
-    weights: NDArray[np.int32],
+    weights: NDArray[np.int16],
     signs: NDArray[np.uint64],
     planes: NDArray[np.uint64],
     scales: Floats,
@@ -75,5 +75,10 @@ def coded_products(
     for weight, plane in zip((1, 2, 4), planes, strict=True):
         for word, bits in enumerate(plane):
             agreements -= np.bitwise_count(signs[:, word] ^ bits).astype(np.int16) * weight
-    sums = np.einsum("tae,a->te", heads, weights).astype(np.float32)
+    sums = np.einsum("tae,a->te", heads, weights.astype(np.int32)).astype(np.float32)
     return np.asarray(agreements.astype(np.float32) * scales * factor + sums)
+
+
+def rough_products(vectors: Floats, rows: Ints, vector: Floats) -> Floats:
+    """`vectors[rows] @ vector`. It only sifts, as the compiled form rounds differently."""
+    return np.asarray(vectors[rows] @ vector)
