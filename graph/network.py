@@ -83,7 +83,8 @@ def to_networkx(
 
     graph = nx.Graph()
     label = pl.coalesce("name", "title", "vertex_id")
-    known = _known(vertices.filter(reached).with_columns(label=label, bipartite=0))
+    named = vertices.filter(reached).drop("picture_key")
+    known = _known(named.with_columns(label=label, bipartite=0))
     graph.add_nodes_from(zip((names[row] for row in np.flatnonzero(reached)), known, strict=True))
     known = _known(hyperedges[chosen].drop("members").with_columns(label="kind", bipartite=1))
     graph.add_nodes_from(zip((f"hyperedge:{row}" for row in chosen), known, strict=True))
@@ -156,5 +157,5 @@ def _fit_for_xml(snapshot: Snapshot) -> Snapshot:
         pl.col(pl.String).str.replace_many(dict.fromkeys(_NOT_XML, "\ufffd")),
         pl.col(pl.Datetime).dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
     )
-    vertices = snapshot.vertices.drop("vector", "picture_key").with_columns(ids)
+    vertices = snapshot.vertices.drop("vector").with_columns(ids)
     return Snapshot(vertices.with_columns(columns), snapshot.hyperedges.with_columns(columns))

@@ -46,10 +46,7 @@ def plain(value: Any) -> Any:
         case None | bool() | int() | float() | str():
             return value
         case Node():
-            properties = dict(value)
-            if isinstance(numbers := properties.get("picture_embedding"), list):
-                properties["picture_embedding"] = f"{len(numbers)} numbers"  # unless asked for
-            return {"labels": sorted(value.labels), "properties": plain(properties)}
+            return {"labels": sorted(value.labels), "properties": plain(dict(value))}
         case Relationship():
             return {"type": value.type, "properties": plain(dict(value))}
         case Path():
@@ -57,6 +54,8 @@ def plain(value: Any) -> Any:
         case Point():
             axes = ("lon", "lat", "height") if isinstance(value, WGS84Point) else "xyz"
             return dict(zip(axes, value, strict=False))
+        case {"picture_embedding": list(numbers)}:  # it is whole only as a column of its own
+            return plain({**value, "picture_embedding": f"{len(numbers)} numbers"})
         case dict():
             return {key: plain(item) for key, item in value.items()}
         case list():

@@ -65,16 +65,18 @@ def read(connection: Connection, images: Sequence[str], by: str | None) -> Itera
             rows = [record for record in records if len(record[2]) == size]
             vectors = np.array([vector for *_, vector in rows], np.float32)
             if len(sound := np.flatnonzero(np.isfinite(vectors).all(axis=1) & vectors.any(axis=1))):
-                ids_and_keys = ([rows[n][column] for n in sound] for column in (0, 1))
-                blocks.append(Embedded(next(ids_and_keys), next(ids_and_keys), vectors[sound]))
+                names, keys = ([rows[n][column] for n in sound] for column in (0, 1))
+                blocks.append(Embedded(names, keys, vectors[sound]))
         return blocks
 
     for blocks in overlapped(block, range(0, len(images), _READ_AT_ONCE), SESSIONS):
         yield from blocks
 
 
-def prepare(connection: Connection, dimensions: int) -> None:
-    """Make the vector index, in place of one for a model of another size."""
+def prepare(connection: Connection, by: str, dimensions: int) -> None:
+    """Make the vector index for the collection's model, in place of one of another size."""
+    if model(connection.read) != by:
+        return
     found = [size for (size,) in connection.read(_DIMENSIONS)]
     if found and found != [dimensions]:
         connection.write(lambda run: run(f"DROP INDEX {INDEX} IF EXISTS"))

@@ -87,7 +87,8 @@ class Store:
         count = 0
         for block in blocks:
             if not count:
-                self._retrying(partial(embeddings.prepare, dimensions=block.vectors.shape[1]))
+                size = block.vectors.shape[1]
+                self._retrying(partial(embeddings.prepare, by=model, dimensions=size))
             count += self._retrying(partial(embeddings.write, by=model, embedded=block))
         return count
 

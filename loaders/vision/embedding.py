@@ -61,6 +61,8 @@ def waiting(home: Home, model: str, images: pl.DataFrame) -> list[Waiting]:
     """Those `images` whose picture is within reach, and not the one that their key stands for."""
     # Another home may hold the upload that has taken a file's place.
     path = pl.when(~(is_of(model) & is_from(UPLOAD))).then("path")
+    if not (images["path"].count() or cache.location(home).exists()):
+        return []
     rows = images.select("id", path, KEY).rows()
     files = {id_: (Path(at), now) for id_, at, _ in rows if at and (now := stamp(Path(at)))}
     if not (files or cache.location(home).exists()):

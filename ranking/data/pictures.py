@@ -68,7 +68,7 @@ class StoredPictures:
         else:
             products = primitives.backend.rough_products(table.vectors, self.slots[images], vector)
         rounding = _ROUNDING * np.linalg.norm(vector)
-        return images[products >= np.partition(products, -k)[-k] - rounding]
+        return images.compress(products >= np.partition(products, -k)[-k] - rounding)
 
     def _best(self, scores: Floats, count: int, k: int, wanted: Mask) -> Ints:
         """The best `count` or so by their rows' scores. A sample tells the cut, without a sort."""

@@ -28,6 +28,7 @@ def use_compiled(queries: float = math.inf) -> None:
         rows, ones = np.zeros(1, np.int64), np.ones(1, np.float32)
         kernels.top(*kernels.sum_rows(matrix := sparse(rows, rows, (1, 1)), rows, ones, 1), 1, None)
         kernels.dot_rows(matrix, rows, rows, ones)
+        kernels.rough_products(np.frombuffer(ones.tobytes(), np.float32)[None], rows, ones)
         backend = kernels
 
 

@@ -1,5 +1,6 @@
 """Pictures are embedded once, reach ranking in every home, and go when their image goes."""
 
+import pickle
 import shutil
 import time
 
@@ -13,8 +14,10 @@ from graph.errors import HyperlensError
 from graph.home import Home
 from graph.model import Kind
 from graph.pictures import FILE, Embedded, picture_key, unit
-from graph.store import embeddings
+from graph.store import address, embeddings
+from hyperlens.api import picture_files
 from hyperlens.api.embedding import WITHOUT_EXTRA, adopt
+from hyperlens.api.picture_files import PictureFiles
 from hyperlens.service.pictures import Pictures
 from loaders.photos.decoding import upright
 from loaders.vision import embedding, models
@@ -22,8 +25,9 @@ from loaders.vision import embedding, models
 COLOURS = ["red", "green", "blue"]
 NEAREST = """
     MATCH (p:Image {id: $id})
-    CALL db.index.vector.queryNodes('picture_embeddings', 5, p.picture_embedding) YIELD node, score
-    RETURN node.id AS id ORDER BY score DESC"""
+    CALL db.index.vector.queryNodes('picture_embeddings', 5, p.picture_embedding) YIELD node
+    RETURN node.id AS id
+    ORDER BY vector.similarity.cosine(node.picture_embedding, p.picture_embedding) DESC"""
 MODEL = "planted/model"
 
 
@@ -52,8 +56,6 @@ def photos(home):
 @pytest.fixture
 def other_home(home, tmp_path, monkeypatch):
     """A second home on the same server."""
-    from graph.store import address
-
     at = address(home)
     for name, value in {"URI": at.uri, "USERNAME": at.username, "PASSWORD": at.password}.items():
         monkeypatch.setenv(f"NEO4J_{name}", value)
@@ -149,9 +151,9 @@ def test_a_model_that_cannot_be_had_loses_nothing(encoder, photos, planted, pain
     photos.load(painted, vision_model=encoder.name, visual=False)
     assert seen(photos).keys() == stored(photos) == {*COLOURS}
     assert not holds(photos.home, planted["a"])
-    assert len(photos.cypher(NEAREST, {"id": "red"})) == 3
     plant(photos, "ab", seed=1)  # by a command that has yet to learn of the change
     assert stored(photos) == {*COLOURS}
+    assert len(photos.cypher(NEAREST, {"id": "red"})) == 3
 
 
 def test_turning_it_off_is_remembered_and_discards_nothing(photos, planted, painted, monkeypatch):
@@ -199,6 +201,8 @@ def test_only_what_the_home_lacks_is_read_and_only_when_needed(photos, planted, 
     seen(photos)
     new = plant(photos, "b", seed=1)
     assert seen(photos)["b"] == pytest.approx(new["b"])
+    sent = pickle.loads(pickle.dumps(photos.workspace.version().state.graph.pictures))
+    assert len(sent.read().keys.drop_nulls()) == 10
     assert [sorted(images) for images in asked] == [[*planted], ["b"]]
 
     for file in photos.home.cache.rglob("*.f32"):
@@ -206,6 +210,28 @@ def test_only_what_the_home_lacks_is_read_and_only_when_needed(photos, planted, 
     photos.cypher("MATCH (p:Image {id: 'c'}) SET p.picture_embedding = 'spoilt'", write=True)
     photos.workspace.release()
     assert seen(photos).keys() == planted.keys() - {"c"}
+
+
+def test_the_index_is_kept_extended_and_purged(tmp_path, monkeypatch):
+    monkeypatch.setattr(picture_files, "INDEXED_FROM", 100)
+    vectors = unit(np.random.default_rng(0).normal(size=(300, 40)))
+    keys, folder = [f"key {number}" for number in range(300)], tmp_path / "embeddings"
+    files = PictureFiles.new(folder, MODEL)
+    for part in (slice(200), slice(200, 300)):
+        files.appended([Embedded(keys[part], keys[part], vectors[part])])
+        files = PictureFiles.open(folder, MODEL)
+    assert files.index.estimates(vectors[250]).argmax() == 250
+    assert PictureFiles.open(folder, "another") is None
+
+    files.without(pl.Series(keys[250:251]))
+    assert not files.vectors[250].any()  # in the memory of whoever has the file open
+    files = PictureFiles.open(folder, MODEL)
+    assert files.index.estimates(vectors[250])[250] == 0
+    assert b"key 250" not in (folder / "rows.zip").read_bytes()
+    files.without(pl.Series(keys[:180]))
+    [file] = folder.glob("*.f32")
+    assert file.read_bytes() == np.delete(vectors[180:], 70, axis=0).tobytes()
+    assert PictureFiles.open(folder, MODEL).index.estimates(vectors[181]).argmax() == 1
 
 
 def test_an_export_restores_both_kinds_of_embedding(photos, planted, tmp_path):
