@@ -6,6 +6,7 @@ import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
+from xdist.scheduler import LoadScopeScheduling
 
 from graph import server
 from graph.home import Home
@@ -25,6 +26,18 @@ settings.load_profile("suite")
 
 # These say where to find what the tests need. They cannot point a test at anyone's collection.
 KEPT = {"HYPERLENS_DATA", "HYPERLENS_JARS", "HYPERLENS_MAVEN_MIRROR", "HYPERLENS_TEST_RELEASE"}
+
+
+class ByFixtures(LoadScopeScheduling):
+    """Keeps together the modules of a folder whose tests share one service."""
+
+    def _split_scope(self, nodeid):
+        folder = nodeid.partition("::")[0].rpartition("/")[0]
+        return folder if folder.endswith(("/service", "/web")) else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return ByFixtures(config, log)
 
 
 @pytest.fixture(scope="session", autouse=True)

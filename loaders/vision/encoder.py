@@ -58,6 +58,10 @@ class Encoder:
         tokenizer, table = self._tokenizer, self._token_embeddings
         return self._embedded(self._text_tower, lambda text: table[tokenizer(text)], texts)
 
+    def knows(self, word: str) -> bool:
+        """Whether the word is one token, as the common words of many languages are."""
+        return self._tokenizer.knows(word)
+
     def _embedded(
         self, tower: "Session", prepared: Callable[[Item], NDArray[Any]], items: Sequence[Item]
     ) -> Vectors:

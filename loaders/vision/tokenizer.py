@@ -20,8 +20,18 @@ class Tokenizer:
 
     def __call__(self, text: str) -> list[int]:
         """Lower-cased, and cut or padded to the model's length."""
-        text = unicodedata.normalize("NFKC", text.encode(errors="ignore").decode()).lower()
+        text = _normalised(text)
         if not self._is_gemma:
             text = text.translate(_NO_PUNCTUATION)
         ids = [*self._pieces.encode(" ".join(text.split()))[: self._positions - 1], self._end]
         return ids + [self._padding] * (self._positions - len(ids))
+
+    def knows(self, word: str) -> bool:
+        """Whether the word is one token, after a space or not."""
+        word = _normalised(word)
+        ids = self._pieces.piece_to_id([word, f"▁{word}"])
+        return bool(word) and not all(self._pieces.is_unknown(ids))
+
+
+def _normalised(text: str) -> str:
+    return unicodedata.normalize("NFKC", text.encode(errors="ignore").decode()).lower()

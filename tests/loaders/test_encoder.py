@@ -55,6 +55,11 @@ def test_case_spacing_and_unicode_forms_do_not_matter(encoder):
     assert (first == second).all()
 
 
+def test_it_knows_common_words_and_no_nonsense(encoder):
+    assert all(map(encoder.knows, ["Waterfall", "hund", "犬"]))
+    assert not any(map(encoder.knows, ["xqzzyv", "", "\udc80"]))
+
+
 def test_odd_pictures_and_texts_give_unit_vectors(encoder):
     pictures = [Image.new("L", (1, 1)), Image.new("RGBA", (2000, 3)), Image.new("P", (9, 900))]
     texts = ["", "sea " * 1000, "\udc80\x00", "<eos><pad>"]
