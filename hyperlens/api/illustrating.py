@@ -10,8 +10,10 @@ from graph.sphere import EARTH_RADIUS, unit_vectors
 from ranking.baselines import popularity
 from ranking.data.arrays import Ints, lookup
 from ranking.data.history import History
+from ranking.data.matrices import SparseMatrix
 from ranking.data.query import Query
 from ranking.data.state import State
+from ranking.data.tagger import TAGGER, is_no_praise, predicted_tags
 from ranking.data.vectors import EMPTY, SparseVector
 from ranking.lists.answers import Answer, Result, describe
 from ranking.lists.filters import nameable, unwanted
@@ -21,6 +23,7 @@ OWN_PHOTOS = 8
 CARD_PHOTOS = 3
 MOST_ASKED = 24  # of each kind: a town may stand for hundreds of geoclusters
 SAMPLE = 200  # of a place's or a person's photos, from which its main tags come
+SEEN = 4  # how much more a tag counts if the picture surely shows it
 MOST_LANDMARKS, FEW_PHOTOGRAPHERS, LANDMARK_REACH = 250, 3, 12_000  # the last in metres
 
 Landmark = tuple[str | None, float, float, int]  # name, lat, lon, photographers
@@ -31,11 +34,10 @@ def illustrated(state: State, query: Query, answer: Answer) -> Answer:
     history = History(state, query.of(Kind.USER))
     results = {result.id: result for result in with_pictures(history, answer.results)}
     groups = [replace(g, results=tuple(results[r.id] for r in g.results)) for g in answer.groups]
-    asked = [
-        result
+    users, images, places = (
+        _described(state, kind, query.of(kind)[:MOST_ASKED])
         for kind in (Kind.USER, Kind.IMAGE, Kind.PLACE)
-        for result in _described(state, kind, query.of(kind)[:MOST_ASKED])
-    ]
+    )
     own = np.union1d(history.uploads.indices, history.favorites.indices)
     own = own[~np.isin(own, query.of(Kind.IMAGE)) & nameable(Kind.IMAGE, own, history)]
     own = own[:: max(len(own) // OWN_PHOTOS, 1)][:OWN_PHOTOS]
@@ -43,16 +45,20 @@ def illustrated(state: State, query: Query, answer: Answer) -> Answer:
         answer,
         results=tuple(results.values()),
         groups=tuple(groups),
-        asked=tuple(_tagged(history, result) for result in asked),
+        asked=(*users, *with_pictures(history, images), *places),
         own=with_pictures(history, _described(state, Kind.IMAGE, own)),
-        landmarks=landmarks(state, [*answer.results, *asked]),
+        landmarks=landmarks(state, [*images, *answer.results]),
     )
 
 
 def with_pictures(history: History, results: Iterable[Result]) -> tuple[Result, ...]:
     """The results with `main_tags` and `photos`, as the users of `history` may see them."""
+    results = tuple(results)
+    tags = _main_tags_of(history, [each.id for each in results if each.kind is Kind.IMAGE])
     return tuple(
-        _tagged(history, result) if result.kind is Kind.IMAGE else _pictured(history, result)
+        replace(result, main_tags=tags.get(result.id, ()))
+        if result.kind is Kind.IMAGE
+        else _pictured(history, result)
         for result in results
     )
 
@@ -80,14 +86,17 @@ def _described(state: State, kind: Kind, numbers: Iterable[int]) -> tuple[Result
     return describe(state, kind, chosen, np.zeros(len(chosen)))
 
 
-def _tagged(history: History, result: Result) -> Result:
+def _main_tags_of(history: History, ids: list[str]) -> dict[str, tuple[str, ...]]:
+    """Each image's. A page waits for no model, but a tagger that is at hand has its say."""
     state = history.state
-    if (
-        result.kind is not Kind.IMAGE
-        or (image := state.vertices(Kind.IMAGE).find(result.id)) is None
-    ):
-        return result
-    return replace(result, main_tags=_main_tags(history, state.items.tag_counts.row(image)))
+    found = {id: n for id in ids if (n := state.vertices(Kind.IMAGE).find(id)) is not None}
+    given = [state.items.tag_counts.row(image) for image in found.values()]
+    if TAGGER in state.models:
+        seen = SparseMatrix(predicted_tags(state, np.array([*found.values()], np.int64)))
+        given = [
+            tags.times(1 + SEEN * seen.row(i).at(tags.indices)) for i, tags in enumerate(given)
+        ]
+    return {id: _main_tags(history, tags) for id, tags in zip(found, given, strict=True)}
 
 
 def _pictured(history: History, result: Result) -> Result:
@@ -118,6 +127,8 @@ def _main_tags(history: History, counts: SparseVector) -> tuple[str, ...]:
     """Those that many photographers use and few photos have: neither private codes nor "photo"."""
     state, items = history.state, history.state.items
     counts = counts.where(nameable(Kind.TAG, counts.indices, history))
+    if TAGGER in state.models:
+        counts = counts.where(is_no_praise(state)[counts.indices])
     if (telling := is_telling(state, counts.indices)).any():
         counts = counts.where(telling)
     photographers = lookup(items.owner_counts(items.tags), counts.indices)

@@ -169,5 +169,5 @@ def _value(value: object) -> str:
 def next_step(answer: Answer) -> str:
     """What to try when nothing was found."""
     if active := filters(answer):
-        return f"Try it without a filter: {'; '.join(active)}."
+        return f"Try it without a filter: {'; '.join(active)}. {_NEXT_STEPS[answer.task]}"
     return _NEXT_STEPS[answer.task]

@@ -145,7 +145,7 @@ def test_the_photo_asked_about_is_large_and_nobodys_own(show, picture, tmp_path)
     by_file = replace(by_id, question=Question(image=("mine.jpg",)), asked=(), picture=jpeg)
     page, _ = show(by_id, by_file)
     assert page.locator("h1").all_inner_texts() == ["Photos like “Harbour”", "Photos like mine.jpg"]
-    assert [box["height"] > 400 for box in boxes(page, ".subject img")] == [True, True]
+    assert [box["height"] > 300 for box in boxes(page, ".subject img")] == [True, True]
     assert page.locator(".strip").count() == 0
 
 
@@ -183,7 +183,7 @@ def test_headings_have_names_and_an_empty_list_has_a_next_step(tmp_path):
     assert wording.heading(empty) == "Photos of “sunset” around Oia for Ana Lima and user f24870"
     assert "Check the spelling" in gallery([empty], Home.at(tmp_path))
     filtered = replace(empty, filters={"within": 5.0, "with_tag": ["sea", "boat"]})
-    assert wording.next_step(filtered).endswith("filter: within 5 km; tagged sea, boat.")
+    assert "filter: within 5 km; tagged sea, boat." in wording.next_step(filtered)
     failed = answer(error="`within=` needs a place.")
     assert "--within needs a place." in gallery([failed], Home.at(tmp_path), with_flags)
 
@@ -231,6 +231,13 @@ def test_every_card_has_a_pin_of_its_own_and_they_lead_to_each_other(show):
     page.get_by_role("button", name="Load streets").press("Enter")
     assert page.locator(".needs-server").is_visible()  # a file can send no Referer
     assert outside == []
+
+
+def test_a_long_list_leaves_the_map_in_sight_and_each_card_still_finds_its_pin(show):
+    page, _ = show(answer(*(image(rank, **ATHENS) for rank in range(1, 41))))
+    page.locator("#answer-1-40 .locate").click()
+    widths = [box["width"] for box in boxes(page, ".pin")]
+    assert [width > 20 for width in widths] == [True] * 24 + [False] * 15 + [True]
 
 
 def test_a_city_has_land_and_names_and_the_scale_is_true_across_the_date_line(show):

@@ -10,10 +10,12 @@ from hyperlens.api.illustrating import illustrated
 from hyperlens.pages import wording
 from ranking.data.query import Task
 from ranking.data.state import State
+from ranking.data.tagger import TAGGER
 from ranking.lists.answers import Answer, describe
 from ranking.lists.questions import Question, resolve
 from tests.hyperlens.pictured import image
 from tests.ranking.noise import hypergraph
+from tests.ranking.test_tagger import community, pictured, trained
 
 SQUARE, HOUSE = {"lat": 51.052, "lon": 13.741}, {"lat": 51.08, "lon": 13.8}
 
@@ -43,6 +45,14 @@ def shown(state, task, numbers, **asked):
 def test_main_tags_are_what_tells_a_photo_apart_and_not_the_first_of_the_alphabet(state):
     (photo,) = shown(state, Task.IMAGES, [state.vertices(Kind.IMAGE).find("al")])
     assert photo.main_tags == ("zwinger",)
+
+
+def test_an_award_is_no_main_tag_once_the_tagger_is_at_hand():
+    context = trained(pictured(community()))
+    context.model(TAGGER)
+    (photo,) = shown(context.state, Task.IMAGES, [context.graph.number(Kind.IMAGE, "bear-0")])
+    assert "topf25" in photo.tags
+    assert photo.main_tags == ("bear",)
 
 
 def test_the_photo_asked_about_is_not_listed_as_the_users(state):

@@ -3,6 +3,7 @@ const PIN = 25; // pixels
 const FURTHEST = 5; // pins' widths from a true spot. A pin that finds no room there becomes a dot
 const SUBURB = 30; // pixels from a larger town, within which a town is not named
 const MANY_LANDMARKS = 12; // with fewer, the first view stays far enough out to show outlines
+const MOST_NUMBERED = 24; // pins in view. The others are dots until they are pointed at
 const MOST_NAMES = 18;
 
 // Offsets from a true spot, the nearest first.
@@ -72,8 +73,13 @@ class PhotoMap extends HTMLElement {
     const claim = (room) => view.contains(room) && !taken.some((other) => other.overlaps(room)) && taken.push(room);
     this.marks.clearLayers();
     this.drawCity();
-    const displaced = this.pins.filter((pin) => !this.placePin(pin, view, claim, ASIDE.slice(0, 1)));
-    for (const pin of displaced) this.placePin(pin, view, claim, ASIDE);
+    const inView = this.pins.filter((pin) => view.contains(this.map.latLngToContainerPoint(spotOf(pin))));
+    for (const pin of this.pins) {
+      pin.classList.add("crowded");
+      pin.style.translate = "";
+    }
+    const displaced = inView.slice(0, MOST_NUMBERED).filter((pin) => !this.placePin(pin, claim, ASIDE.slice(0, 1)));
+    for (const pin of displaced) this.placePin(pin, claim, ASIDE);
     const names = new Set();
     for (const label of this.labels()) {
       if (names.size < MOST_NAMES && !names.has(label.name) && view.contains(label.at) && this.placeName(label, claim)) names.add(label.name);
@@ -90,14 +96,14 @@ class PhotoMap extends HTMLElement {
     }
   }
 
-  placePin(pin, view, claim, offsets) {
+  placePin(pin, claim, offsets) {
     const spot = spotOf(pin), at = this.map.latLngToContainerPoint(spot);
     const width = Math.max(PIN, 11 + 8 * pin.textContent.length);
     const fits = (offset) => claim(box(at.add(offset).subtract([width / 2, PIN / 2]), width, PIN));
-    const offset = view.contains(at) ? offsets.find(fits) : ASIDE[0];
+    const offset = offsets.find(fits);
     pin.classList.toggle("crowded", !offset);
-    pin.style.translate = offset ? `${offset.x}px ${offset.y}px` : "";
     if (!offset || offset === ASIDE[0]) return Boolean(offset);
+    pin.style.translate = `${offset.x}px ${offset.y}px`;
     L.polyline([spot, this.map.containerPointToLatLng(at.add(offset))], { className: "leader", interactive: false }).addTo(this.marks);
     dot(spot, "true-spot").addTo(this.marks);
     return true;
@@ -115,16 +121,15 @@ class PhotoMap extends HTMLElement {
     for (const town of known.sort((a, b) => b.people - a.people)) {
       if (towns.every((larger) => larger.at.distanceTo(town.at) > SUBURB)) towns.push(town);
     }
-    const named = (name, spot, isPinned) => (name ? { name, isPinned, at: this.map.latLngToContainerPoint(spot) } : []);
-    const places = this.pins.flatMap((pin) => named(pin.dataset.place, spotOf(pin), true));
+    const named = (name, spot) => (name ? { name, at: this.map.latLngToContainerPoint(spot) } : []);
+    const places = this.pins.flatMap((pin) => named(pin.dataset.place, spotOf(pin)));
     const landmarks = this.map.getZoom() < CITY_ZOOM ? [] : this.landmarks.flatMap(([name, lat, lon]) => named(name, [lat, lon]));
     return [...towns.filter(({ people }) => people >= 1e5).slice(0, 8), ...places, ...towns, ...landmarks];
   }
 
-  placeName({ name, at, people, isPinned }, claim) {
+  placeName({ name, at, people }, claim) {
     const width = 6.4 * name.length + 6;
     const sides = [[5, -7], [-width, -7], [-width / 2, 14], [-width / 2, -28], [16, -7], [-width - 12, -7]];
-    if (isPinned) sides.push([-width / 2, 44], [-width / 2, -58]); // clear of a cluster of pins
     const side = sides.find((side) => claim(box(at.add(side).subtract([0, 2]), width, 18)));
     if (!side) return false;
     const label = L.DomUtil.create("span", `town ${people >= 1e5 ? "major" : people === undefined ? "place" : ""}`);
