@@ -8,7 +8,7 @@ from propcache.api import cached_property
 from graph.model import Kind
 from graph.pictures import unit
 from graph.sphere import EARTH_RADIUS
-from ranking.data.arrays import Floats, Ints, Mask, mask_of
+from ranking.data.arrays import Floats, Ints, Mask, extended, mask_of
 from ranking.data.history import History
 from ranking.data.matrices import SparseMatrix
 from ranking.data.query import Query
@@ -91,6 +91,12 @@ class ImageProfile:
         near = pictures.nearest(own, LOOK_ALIKES, allowed).without(self.images.indices).indices
         cosines = SparseVector(near, unit(pictures.rows(near) - pictures.mean) @ own)
         return cosines.where(cosines.values > 0)
+
+    @cached_property
+    def tagged_look_alikes(self) -> SparseVector:
+        return self.by_looks(
+            extended(self._state.base.tags.per_image > 0, len(self._items.place_of))
+        )
 
     @cached_property
     def placed_look_alikes(self) -> SparseVector:

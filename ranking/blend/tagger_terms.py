@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from graph.model import Kind
 from ranking.blend.features import QueryContext
 from ranking.blend.image_profile import LOOKS_ALIKE, ImageProfile, sharpened
 from ranking.blend.neighbour_terms import NeighbourVote, Worded, photographer
 from ranking.blend.terms import Direct, Term
-from ranking.data.arrays import extended
 from ranking.data.tagger import is_no_praise, tagger_of
 from ranking.data.vectors import SparseVector
 
@@ -16,21 +14,21 @@ MATCHING = 2.0  # standard deviations, from which a reader would agree that a wo
 
 
 def predicted(q: QueryContext) -> Term:
-    """The tagger's probabilities. It speaks only of a tag whose own word fits the picture."""
+    """The tagger's probabilities. Its words say which of its two scores speak for a tag."""
     if not len(q.image.pictures) or not (tagger := tagger_of(q.state)):
         return Term()
     chances = SparseVector.of(tagger.tags, tagger.probabilities(q.image.pictures).mean(axis=0))
 
     def say(tag: int) -> str:
         matches = tagger.matches(q.image.pictures)[:, tagger.tags == tag]
-        return "the word fits the picture" if matches.max() >= MATCHING else ""
+        fits = "the word fits the picture" if matches.max() >= MATCHING else ""
+        return "; ".join(filter(None, [fits, on_look_alikes(q).words(tag)[0]]))
 
     return Worded(chances.where(chances.values >= UNLIKELY), say)
 
 
-def on_look_alikes(q: QueryContext) -> Term:
-    alike = q.image.by_looks(extended(q.base.tags.per_image > 0, len(q.state.vertices(Kind.IMAGE))))
-    phrase = "on {count} similar-looking photo{s}"
+def on_look_alikes(q: QueryContext) -> NeighbourVote:
+    alike, phrase = q.image.tagged_look_alikes, "on {count} similar-looking photo{s}"
     return NeighbourVote(sharpened(alike), q.items.tags, alike, LOOKS_ALIKE, phrase)
 
 

@@ -36,6 +36,16 @@ def _habitual_given(q: QueryContext) -> Term:
     return Direct(given.times(_habits(q).at(given.indices)))
 
 
+class _Unspoken(Dot):
+    def words(self, target: int) -> tuple[str, list[str]]:
+        return "", []
+
+
+def _with_habits(q: QueryContext) -> Term:
+    """Beside what a picture shows, the tags of the user's other photos would read as its own."""
+    return (_Unspoken if len(q.image.pictures) else Dot)(_habits(q), q.base.tags.associations.T)
+
+
 def _others_posts(q: QueryContext) -> Term:
     """The image's posts, by how alike their authors and the user tag."""
     posts = q.base.tags.posts
@@ -113,7 +123,7 @@ FEATURES = (
     _its(_others_posts),
     _related(lambda q: Vote(_given(q), q.base.tags.associations), candidates=30, prior=2),
     _related(lambda q: Vote(q.image.tags**2, q.base.tags.associations), prior=1),
-    _related(lambda q: Dot(_habits(q), q.base.tags.associations.T), candidates=15),
+    _related(_with_habits, candidates=15),
     _own(ImageProfile.in_tags, 1, "similar photo{s}"),
     _own(ImageProfile.in_tags, 3, "similar photo{s}"),
     _own(ImageProfile.in_tags, 10, "similar photo{s}"),
