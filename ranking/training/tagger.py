@@ -16,7 +16,7 @@ from ranking.training.praise import praise_tags
 from ranking.training.provider import TrainingOptions
 
 WORDS = 2_000  # the most used tags, which it learns
-EXAMPLES, LANDMARKS, CHECKED = 30_000, 3_000, 1_500  # pictures at most, each among the former
+EXAMPLES, LANDMARKS, CHECKED = 25_000, 4_000, 1_500  # pictures at most, each among the former
 RIDGE = 0.5
 UNSEEN = 50  # pictures without the tag that its share counts in, or a first tag would fit all
 NEGATIVES = 100_000  # pairs of a picture and a tag that it lacks, which calibrate

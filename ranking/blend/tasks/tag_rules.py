@@ -50,6 +50,13 @@ def _in_title(q: QueryContext) -> Term:
     return Direct(likely.where(is_whole & (likely.values >= LIKELY)))
 
 
+def _commonness(q: QueryContext) -> Term:
+    """Of two tags that fit a picture about equally, the rarer says more: `antlers`, not `nature`."""
+    if not len(q.image.pictures):
+        return Term()
+    return Computed(lambda tags: lookup(q.base.items.tag_frequencies, tags).astype(np.float32))
+
+
 RULES = FeatureSet(
     "tag rules",
     (
@@ -57,6 +64,7 @@ RULES = FeatureSet(
         Feature("place", _out_of_range, "used only elsewhere", prior=-6),
     ),
     asks(Kind.IMAGE),
+    picture_features=(Feature("popularity", _commonness, "says little", prior=-0.3),),
 )
 NO_PRAISE = FeatureSet(
     "no praise",
