@@ -37,11 +37,10 @@ def praise_tags(base: Base, tags: Ints, texts: Floats, visibility: Floats) -> In
         beside = np.where(
             found[tags], carrying @ _saturated(awards - 1), carrying @ _saturated(awards)
         )
-        company = (beside - counts * usual) / (counts + 2) / (1 - usual) - against
+        company = (beside - counts * usual) / (counts + 2) / (1 - usual)
         others = unit(texts[found[tags]].sum(axis=0) - texts * found[tags, None])
-        found[tags] = (
-            may_be & (company > 0) & (company + WORDING * np.vecdot(texts, others) > LEAST)
-        )
+        evidence = company + WORDING * np.vecdot(texts, others) - against
+        found[tags] = may_be & (company > 0) & (evidence > LEAST)
     return tags[found[tags]]
 
 
