@@ -6,7 +6,7 @@ from ranking.blend.features import QueryContext
 from ranking.blend.image_profile import LOOKS_ALIKE, ImageProfile, sharpened
 from ranking.blend.neighbour_terms import NeighbourVote, Worded, photographer
 from ranking.blend.terms import Direct, Term
-from ranking.data.tagger import is_no_praise, tagger_of
+from ranking.data.tagger import TAGGER, is_no_praise, tagger_of
 from ranking.data.vectors import SparseVector
 
 UNLIKELY = 0.003  # a tag with less probability is no candidate
@@ -39,5 +39,9 @@ def on_own_look_alikes(q: QueryContext) -> Term:
 
 
 def praise(q: QueryContext) -> Term:
-    """So large that no evidence makes up for it."""
-    return Direct(SparseVector.of(np.flatnonzero(~is_no_praise(q.state))) * 1e6)
+    """The blend passes over the awards that the tagger knows. Until it is trained, they trail."""
+    if TAGGER in q.state.models:
+        awards = np.flatnonzero(~is_no_praise(q.state))
+    else:
+        awards = q.base.tags.likely_praise
+    return Direct(SparseVector.of(awards) * 1e6)

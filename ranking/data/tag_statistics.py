@@ -12,6 +12,7 @@ from ranking.data.arrays import Floats, Ints, Sparse, pair_keys, row_numbers, sp
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.item_features import ItemFeatures
 from ranking.data.matrices import SparseMatrix
+from ranking.data.praise import praise_tags
 from ranking.data.vectors import SparseVector
 from ranking.data.weighting import binary, damped, keep, scaled, top_per_row, with_values
 
@@ -109,6 +110,13 @@ class TagStatistics:
         centres = sums[:, :3] / np.where(sums[:, 3:] > 0, sums[:, 3:], np.nan)
         spreads = np.sqrt((1 - np.vecdot(centres, centres)).clip(0)) + NARROWEST / EARTH_RADIUS
         return Ranges(centres, spreads)
+
+    @cached_property
+    def likely_praise(self) -> Ints:
+        """The award tags, by their company alone. The tagger, which reads them, knows better."""
+        tags = np.flatnonzero(self.graph.suggestible_tags & (self._items.tag_frequencies > 0))
+        none = np.zeros((len(tags), 1), np.float32)
+        return praise_tags(self._items, self.ranges.spreads, tags, none, none[:, 0])
 
     def related(self, tags: Ints, most: int) -> Sparse:
         """A row for each of `tags`: the `most` other tags closest to it, with their correlation.

@@ -80,9 +80,13 @@ def without_gone(artifact: Artifact, snapshot: Snapshot) -> Artifact:
 
 
 def _pictures_changed(base: Base, artifact: Artifact) -> bool:
-    """Whether many have been embedded since, or one that the tagger is built on has gone."""
+    """Whether many have been embedded or tagged since, or one of the tagger's has gone."""
     model, count = str(artifact.get("picture_model", "")), artifact.get("pictures", 0)
     if model != base.pictures.model or abs(_embedded(base) - count) > MUCH * count:
+        return True
+    # A library's first few tags teach the tagger much, though they are few among its hyperedges.
+    taggings = base.graph.sizes[Relation.TAGGING]
+    if abs(taggings - (then := artifact.get("taggings", taggings))) > MUCH * then:
         return True
     if "landmarks" not in artifact:
         return False

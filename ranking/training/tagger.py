@@ -3,16 +3,16 @@
 import numpy as np
 
 from graph.artifacts import Artifact
-from graph.model import Kind
+from graph.model import Kind, Relation
 from graph.pictures import unit
 from graph.progress import step
 from ranking.data.arrays import Floats, Ints, Sparse
 from ranking.data.id_tables import ids_table
+from ranking.data.praise import praise_tags
 from ranking.data.state import State
 from ranking.data.tagger import kernel, log_share
 from ranking.models.kernel_ridge import kernel_ridge
 from ranking.models.logistic import logistic_regression
-from ranking.training.praise import praise_tags
 from ranking.training.provider import TrainingOptions
 
 WORDS = 2_000  # the most used tags, which it learns
@@ -31,9 +31,9 @@ def train_tagger(state: State, options: TrainingOptions) -> Artifact:
     given = state.base.items.tags.csr[images]
     uses = given.sum(axis=0) * graph.suggestible_tags
     tags = np.sort(np.argsort(-uses, kind="stable")[: min(WORDS, np.count_nonzero(uses))])
-    artifact = {Kind.TAG.value: ids_table(graph, Kind.TAG, tags)}
+    artifact: dict[str, object] = {"taggings": np.array(graph.sizes[Relation.TAGGING])}
     if not len(tags):
-        return artifact
+        return artifact | {Kind.TAG.value: ids_table(graph, Kind.TAG, tags)}
     tagged = np.flatnonzero(np.diff(given[:, tags].indptr))[:EXAMPLES]
     images, given = images[tagged], given[tagged][:, tags]
     texts = _texts(state, tags, options)
@@ -57,7 +57,7 @@ def train_tagger(state: State, options: TrainingOptions) -> Artifact:
         "slope": (match + scaled * visibility).astype(np.float32),
         "intercept": (np.column_stack(_of_tag(visibility, shares)) @ others).astype(np.float32),
     }
-    praise = praise_tags(state.base, tags, texts, visibility)
+    praise = praise_tags(state.base.items, state.base.tags.ranges.spreads, tags, texts, visibility)
     return artifact | {
         Kind.TAG.value: ids_table(graph, Kind.TAG, tags, **words),
         "landmarks": ids_table(

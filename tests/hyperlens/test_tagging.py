@@ -1,4 +1,4 @@
-"""`suggest tags` with the real model: words are embedded once, and are forgotten with their tags."""
+"""`suggest tags` with the real model: words are embedded once, and forgotten with their tags."""
 
 import hyperlens
 from hyperlens.api import word_embeddings
@@ -10,7 +10,12 @@ UNTAGGED = {"darkred": "red", "navy": "blue"}
 
 def test_a_library_s_first_tags_spread_to_its_other_photos(vision, home, tmp_path, monkeypatch):
     rows = [
-        {"image": c, "owner": "me", "path": str(paint(tmp_path / f"{c}.png", c)), "tags": TAGS.get(c)}
+        {
+            "image": c,
+            "owner": "me",
+            "path": str(paint(tmp_path / f"{c}.png", c)),
+            "tags": TAGS.get(c),
+        }
         for c in (*TAGS, *UNTAGGED)
     ]
     with hyperlens.open(home.path) as photos:

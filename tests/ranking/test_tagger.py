@@ -13,8 +13,11 @@ from graph.pictures import unit
 from graph.snapshot import Snapshot
 from ranking.data.base import Base
 from ranking.data.query import Query, Task
+from ranking.data.state import State
 from ranking.data.tagger import TAGGER, kernel, predicted_tags
+from ranking.engine import Ranker
 from ranking.lists.selection import Selection
+from ranking.methods import UNTRAINED_BLEND
 from ranking.models.kernel_ridge import kernel_ridge
 from ranking.search.tensor_model import HOSVD, RMTF
 from ranking.splits import PROTOCOLS
@@ -109,8 +112,25 @@ def test_awards_that_no_rule_knows_are_neither_suggested_nor_topics(context):
     praise = context.ids(Kind.TAG, np.flatnonzero(context.model(TAGGER).praise))
     assert praise == ["impressedbeauty", "topf25"]
     for id in ("whale-mute0", "bear-1"):
-        assert not {*suggest(context, id, k=3)} & {*AWARDS}
+        assert not {*suggest(context, id, k=10)} & {*AWARDS}
     assert not topic_words(context, "user0") & {*AWARDS}
+
+
+def test_awards_trail_before_any_training(context):
+    query = Query({Kind.IMAGE: (context.graph.number(Kind.IMAGE, "whale-mute0"),)})
+    (ranked,) = Ranker(Task.TAGS, UNTRAINED_BLEND).rank(State.of(context.graph), [query])
+    tags = context.ids(Kind.TAG, ranked.numbers)
+    assert tags[0] == "whale" and {*tags[-2:]} == {"impressedbeauty", "topf25"}
+
+
+def test_a_library_without_tags_is_told_to_tag_a_few_photos():
+    rows = [{"image": f"{subject}-{n}", "owner": "me"} for subject in SUBJECTS for n in range(9)]
+    bare = trained(pictured(rows))
+    (ranked,) = bare.rank([Query({Kind.IMAGE: (0,)})], Task.TAGS)
+    assert not len(ranked.numbers) and "Tag a few photos" in ranked.note
+    bare.model(TAGGER)
+    begun = pictured([rows[0] | {"tags": ["bear"]}, *rows[1:]])
+    assert staleness.is_stale(Base(begun), bare.artifacts[TAGGER.name])
 
 
 def test_an_upload_gets_tags_and_a_place_with_no_training(context):

@@ -51,7 +51,7 @@ def _in_title(q: QueryContext) -> Term:
 
 
 def _commonness(q: QueryContext) -> Term:
-    """Of two tags that fit a picture about equally, the rarer says more: `antlers`, not `nature`."""
+    """Of two tags that fit a picture as well, the rarer says more: `antlers`, not `nature`."""
     if not len(q.image.pictures):
         return Term()
     return Computed(lambda tags: lookup(q.base.items.tag_frequencies, tags).astype(np.float32))
