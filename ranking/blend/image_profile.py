@@ -8,7 +8,7 @@ from propcache.api import cached_property
 from graph.model import Kind
 from graph.pictures import unit
 from graph.sphere import EARTH_RADIUS
-from ranking.data.arrays import Floats, Ints, Mask, extended, mask_of
+from ranking.data.arrays import Floats, Ints, Mask, mask_of
 from ranking.data.history import History
 from ranking.data.matrices import SparseMatrix
 from ranking.data.query import Query
@@ -94,9 +94,7 @@ class ImageProfile:
 
     @cached_property
     def tagged_look_alikes(self) -> SparseVector:
-        return self.by_looks(
-            extended(self._state.base.tags.per_image > 0, len(self._items.place_of))
-        )
+        return self.by_looks(self._items.is_tagged)
 
     @cached_property
     def placed_look_alikes(self) -> SparseVector:

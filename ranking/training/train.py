@@ -18,6 +18,7 @@ from ranking.blend.tasks import search
 from ranking.data.base import Base
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.models import ModelSpec, PreparedSpec
+from ranking.data.overlay import Overlay
 from ranking.data.query import Task
 from ranking.data.state import State
 from ranking.data.tagger import TAGGER, TaggerSpec
@@ -33,6 +34,7 @@ def train(spec: ModelSpec[Any], state: State, options: TrainingOptions) -> Artif
     """It reads the base alone, and records an outline of it, which tells when it is stale."""
     if isinstance(spec, PreparedSpec):
         return prepare(spec, state)
+    state = replace(state, overlay=Overlay.empty(state.base))
     with one_blas_thread():
         artifact = {**_fit(spec, state, options), **outline(state.base)}
     may_see = isinstance(spec, TaggerSpec | TensorSpec | FeatureSet)

@@ -2,7 +2,7 @@
 
 import hyperlens
 from hyperlens.api import word_embeddings
-from tests.hyperlens.test_embedding import paint, soon, table
+from tests.hyperlens.test_embedding import paint, table
 
 TAGS = {"red": ["red"], "blue": ["blue"], "green": ["green", "zzsecret"]}
 UNTAGGED = {"darkred": "red", "navy": "blue"}
@@ -27,11 +27,8 @@ def test_a_library_s_first_tags_spread_to_its_other_photos(vision, home, tmp_pat
         assert not any(b"zzsecret" in content or b"green" in content for content in files)
 
         monkeypatch.setattr(word_embeddings, "installed", lambda: False)
-        assert "tagger" in photos.train()
-        texts = photos.workspace.models.artifacts.get("tagger")["tag"]["text"].to_numpy()
+        assert photos.suggest_tags("navy")[0].id == "blue"
+        tagger = photos.workspace.models.artifacts.get("tagger")
+        texts = tagger["tag"]["text"].to_numpy()
+        assert tagger["landmark_count"] == 2
         assert len(texts) == 2 and texts.any(axis=1).all()
-
-    with hyperlens.open(home.path, live=True) as live:
-        upload = {"image": "new", "owner": "me", "path": str(paint(tmp_path / "new.png", "blue"))}
-        live.add(images=[upload])
-        soon(lambda: [result.id for result in live.suggest_tags("new", k=1)] == ["blue"])

@@ -143,6 +143,13 @@ def test_an_upload_gets_tags_and_a_place_with_no_training(context):
     assert live.ids(Kind.TAG, predicted_tags(live.state, new).indices) == ["zebra"]
 
 
+def test_training_after_an_upload_reads_the_base_alone(context):
+    upload = Delta({Key(Kind.IMAGE, "x"): {}}, pictures={"x": picture("zebra-x")}, model=MODEL)
+    assert topic_words(trained(context.graph).apply(upload), "fan", HOSVD) == {"whale"}
+    first = trained(collection({"images": community()})).apply(upload)
+    assert first.model(TAGGER).tags.size == 0
+
+
 @pytest.mark.parametrize("spec", [RMTF, HOSVD])
 def test_untagged_photos_and_favorites_make_topics_but_no_taggings(context, spec):
     assert topic_words(context, "mute", spec) == {"whale", "train"}
