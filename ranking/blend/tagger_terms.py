@@ -40,8 +40,6 @@ def on_own_look_alikes(q: QueryContext) -> Term:
 
 def praise(q: QueryContext) -> Term:
     """The blend passes over the awards that the tagger knows. Until it is trained, they trail."""
-    if TAGGER in q.state.models:
-        awards = np.flatnonzero(~is_no_praise(q.state))
-    else:
-        awards = q.base.tags.likely_praise
+    is_trained = TAGGER in q.state.models
+    awards = np.flatnonzero(~is_no_praise(q.state)) if is_trained else q.base.tags.likely_praise
     return Direct(SparseVector.of(awards) * 1e6)
