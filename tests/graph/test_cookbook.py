@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from neo4j import GraphDatabase
 
+from graph.pictures import FILE, Embedded, picture_key, unit
 from graph.store import address
+from hyperlens.api.embedding import adopt
 from tests.graph.exploring import fill
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -36,6 +38,7 @@ ROWS = {
     ],
     "A user's topics": [(1, 1.0, ["dome"])],
     "The images with a tag, in any spelling": [("42", 1), ("43", 1)],
+    "The pictures that look most like one": [],
     "Add a favorite by hand": [("ana", "42")],
 }
 
@@ -90,6 +93,16 @@ def test_a_list_is_drawn_with_its_photographers_and_without_hidden_images(store)
     assert drawn()[0] == [["ana", "42"], ["42", None, "ben"]]
     store.cypher("MATCH (i:Image {id: '42'}) SET i.hidden = true", write=True)
     assert [listed for listed, _ in drawn()] == [["ana", "44"]]
+
+
+def test_the_nearest_pictures_come_by_cosine_and_without_hidden_images(store):
+    ids, query = ["42", "43", "44"], CYPHER["The pictures that look most like one"]
+    keys = [picture_key("planted", FILE, id_, 0) for id_ in ids]
+    adopt(store, "planted")
+    store.write_embeddings("planted", [Embedded(ids, keys, unit([[1, 0], [3, 4], [4, 3]]))])
+    assert store.cypher(query).rows == [["44", 0.8], ["43", 0.6]]
+    store.cypher("MATCH (i:Image {id: '44'}) SET i.hidden = 'yes'", write=True)
+    assert store.cypher(query).rows == [["43", 0.6]]
 
 
 def test_each_query_starts_from_an_index(home):
