@@ -1,5 +1,6 @@
 """`demo`: the main job on a generated collection, with a tour of the results."""
 
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -51,4 +52,5 @@ def demo(
     folder = shlex.quote(str(collection.home.path))
     print(f"  export HYPERLENS_HOME={folder}")
     print("\n".join(f"  hyperlens {command}" for command in (*NEXT, "db stop")))
-    print(f"\nOr try it all in your browser:\n  hyperlens serve --open --home {folder}")
+    runner = "uv run " if "UV_RUN_RECURSION_DEPTH" in os.environ else ""  # which `uv run` sets
+    print(f"\nOr try it all in your browser:\n  {runner}hyperlens serve --open --home {folder}")

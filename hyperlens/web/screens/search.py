@@ -9,6 +9,7 @@ from graph.model import Kind
 from hyperlens.web.visit import Values, Visit
 from ranking.data.arrays import lookup
 from ranking.data.query import Task
+from ranking.lists.answers import Answer
 
 PAGE = 30  # photos
 EXAMPLES, COMPLETIONS = 16, 6  # tags
@@ -17,35 +18,38 @@ _LAST_WORD = re.compile(r"(?<!\S)\w+$")
 
 def search(visit: Visit) -> Values:
     """The first page comes in groups, unless the address has `list`."""
-    words, cursor = visit.get("q").strip(), visit.get("cursor")
-    values = {"words": visit.get("q"), "is_by_picture": bool(visit.get("picture") or visit.picture)}
-    if not visit.picture and (visit.get("picture") or not words):
+    words, picture = visit.get("q").strip(), visit.get("picture")
+    values = {"words": visit.get("q"), "is_by_picture": bool(picture or visit.picture)}
+    if not visit.picture and (picture or not words):
         return values | {"answer": None, "completions": _tags_beginning(visit, "")}
-    words, *others = (_completed(visit) if visit.get("typing") else []) or [words]
-    is_first = not cursor
+    answer, completions = _ask(visit, words), _completions(visit) if visit.get("typing") else []
+    if completions and (answer.corrected or not answer.results):  # the word is still unfinished
+        words, *completions = completions
+        answer = _ask(visit, words)
+    more = visit.url("/search/more", q=words, picture=picture, cursor=answer.next)
+    return values | {"answer": answer, "completions": completions, "more": answer.next and more}
+
+
+def _ask(visit: Visit, words: str) -> Answer:
     user = None if visit.is_visitor and not visit.trial.events else visit.trial.user
-    answer = visit.collection.ask(
+    cursor = visit.get("cursor")
+    return visit.collection.ask(
         Task.SEARCH,
         {"words": words, "user": user, "picture": visit.picture or None},
         k=PAGE,
         explain=True,
-        summary=is_first and not visit.get("list"),
-        compare=is_first,
+        summary=not (cursor or visit.get("list")),
+        compare=not cursor,
         cursor=cursor,
     )
-    more = visit.url("/search/more", q=words, picture=visit.get("picture"), cursor=answer.next)
-    return values | {"answer": answer, "completions": others, "more": answer.next and more}
 
 
-def _completed(visit: Visit) -> list[str]:
-    """What the words that are being typed may become, the likeliest first. A whole tag leads."""
-    if not (last := _LAST_WORD.search(visit.get("q"))):
+def _completions(visit: Visit) -> list[str]:
+    """What the words that are being typed may become, the likeliest first."""
+    if not (last := _LAST_WORD.search(text := visit.get("q"))):
         return []
-    start = last[0].lower()
-    tags = _tags_beginning(visit, start)[:COMPLETIONS]
-    if visit.state.vertices(Kind.TAG).find(start) is not None:
-        tags = list(dict.fromkeys([start, *tags]))
-    return [visit.get("q")[: last.start()] + tag for tag in tags]
+    tags = [tag for tag in _tags_beginning(visit, last[0].lower()) if tag != last[0].lower()]
+    return [text[: last.start()] + tag for tag in tags[:COMPLETIONS]]
 
 
 def _tags_beginning(visit: Visit, start: str) -> list[str]:

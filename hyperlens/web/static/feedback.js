@@ -8,6 +8,8 @@ import { say } from "./toast.js";
 const DONE = { favorite: "Favorite", dislike: "Not interested", "": "Taken back" };
 const who = () => document.getElementById("who");
 const imageOf = (card) => card.querySelector(".reactions").dataset.image;
+const reflected = new WeakMap(); // how many reactions had been sent when a screen was last ranked
+let sent = 0;
 let queue = Promise.resolve(); // reactions reach the service in the order of the clicks
 
 function mark(reactionOf) {
@@ -23,10 +25,11 @@ function showMode(html) {
   if (bar.dataset.as === who().dataset.as) who().replaceWith(bar);
 }
 
-// The cards up to the end of the row stay, so that nothing moves under the pointer.
+// Cards stay up to the row of the last mark, or of the window's top, so that nothing jumps.
 async function rerank(list, image) {
   const cards = [...list.querySelectorAll(".card")];
-  const last = cards.findLast((card) => imageOf(card) === image || card.querySelector("[aria-pressed=true]"));
+  const isMarked = (card) => imageOf(card) === image || card.querySelector("[aria-pressed=true]");
+  const last = cards.findLast((card) => isMarked(card) || card.getBoundingClientRect().top < innerHeight / 3);
   const kept = cards.findLastIndex((card) => card.offsetTop === last?.offsetTop) + 1;
   if (!kept) return "";
   const added = await extend(list, `${list.querySelector(".more").dataset.rerank}&kept=${kept}`, kept);
@@ -38,6 +41,7 @@ async function rerank(list, image) {
 }
 
 async function showEffect(image) {
+  reflected.set(document.getElementById("main"), sent);
   const feed = document.querySelector(".list.is-feed");
   document.querySelectorAll("[data-part].is-personal").forEach(loadPart);
   return feed ? rerank(feed, image) : "";
@@ -54,6 +58,7 @@ function react(image, reaction, before) {
       set(before);
       return say(error.message);
     }
+    sent += 1;
     if (!main.isConnected) return;
     const done = `${DONE[reaction]}, ${saving ? "and saved" : "in this trial only"}.`;
     say(done + (await showEffect(image)), "Undo", () => react(image, before, reaction));
@@ -73,10 +78,12 @@ document.addEventListener("click", ({ target }) => {
 
 // A screen that Back brings back catches up with what was done since.
 document.addEventListener("screen", ({ detail }) => {
-  if (!detail.who) return;
+  const main = document.getElementById("main");
+  if (!detail.who) return reflected.set(main, sent);
   const reactions = new Map(Object.entries(detail.reactions));
   showMode(detail.who);
   mark((image) => reactions.get(image) ?? "");
+  if (sent > (reflected.get(main) ?? 0)) requestAnimationFrame(() => showEffect());
 });
 
 // Side by side, a photo says which other methods chose it too.
