@@ -1,6 +1,6 @@
 """One request of the app: who is being tried, what the address says, and the collection for it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,8 +9,9 @@ from urllib.parse import urlencode
 import numpy as np
 
 from graph.model import Kind, Relation
-from hyperlens.api.illustrating import with_pictures
+from hyperlens.api.illustrating import landmarks, with_pictures
 from hyperlens.api.live.collection import LiveCollection
+from hyperlens.pages.chart import Chart, chart
 from hyperlens.service.refusals import Refusal
 from hyperlens.web.trials import VISITOR, Trial, reactions_of, with_trial
 from ranking.data.arrays import Ints
@@ -93,6 +94,9 @@ class Visit:
 
     def illustrated(self, results: Iterable[Result]) -> tuple[Result, ...]:
         return with_pictures(self.history, results)
+
+    def chart(self, results: Sequence[Result], subjects: Sequence[Result] = ()) -> Chart | None:
+        return chart(results, subjects, landmarks=landmarks(self.state, [*subjects, *results]))
 
     def reaction(self, image: Result) -> str:
         """The user's favorite or dislike of it, or else no text."""

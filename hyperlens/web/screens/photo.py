@@ -48,11 +48,20 @@ def why(visit: Visit) -> Values:
         "rank": listed and listed.rank,
         "looked_through": LOOKED_THROUGH,
         "why": result and result.why,
+        "resembled": _resembled(visit, result),
         "is_seen": number in np.concatenate(seen(Task.IMAGES, Query(), visit.history)),
         "words": words,
         "image": image,
         "paths": [(map(stop, p.steps), p.others) for p in paths(visit.history, number)],
     }
+
+
+def _resembled(visit: Visit, result: Result | None) -> tuple[Result, ...]:
+    """The user's photos that the reason says it looks like."""
+    through = result.why.details.get("through") if result and result.why else None
+    ids = through.get("looks", ()) if isinstance(through, dict) else ()
+    found = map(visit.state.vertices(Kind.IMAGE).find, ids)
+    return visit.illustrated(visit.describe(Kind.IMAGE, (n for n in found if n is not None)))
 
 
 def alike(visit: Visit) -> Values:
