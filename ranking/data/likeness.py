@@ -14,7 +14,7 @@ from ranking.data.pictures import Pictures
 
 # Two pictures show the same kind of thing if they reach both of these cosines, as the mean of a
 # small or lopsided collection misleads, or if they reach `SURELY` alone.
-CENTRED, PLAIN = 0.35, 0.65
+CENTRED, PLAIN = 0.4, 0.65
 SURELY = 0.82
 SHORTEST = 0.01  # the squared distance from the mean, below which a picture has no direction
 

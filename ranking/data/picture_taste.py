@@ -11,9 +11,10 @@ from ranking.data.vectors import SparseVector
 EXAMPLES = 48  # pictures, which show a taste about as well as more would
 INTERESTS = 6  # at most
 MINOR = 0.15  # of the main interest's weight: a lesser one is taken for chance
-EFFORT = 0.33  # of the search for neighbours, which need not be exact to be candidates
+SEARCHES = 3  # for neighbours. The lesser interests share the last
+EFFORT = 0.33  # of each search, as neighbours need not be exact to be candidates
 # The centred cosines below which likeness is chance, and above which it is only a repeat.
-CHANCE, SAME = CENTRED / 2, 0.6
+CHANCE, SAME = 0.175, 0.6
 
 
 def sample(images: SparseVector, most: int) -> SparseVector:
@@ -110,8 +111,11 @@ class PictureTaste:
     def retrieve(self, count: int, allowed: Mask) -> SparseVector:
         """About `count` images near the interests, with places for each by its strength."""
         mixes, strengths = self._interests
-        votes, found = np.sqrt(strengths) / np.sqrt(strengths).sum(), []
-        for direction, vote in zip(self._examples.directions(mixes), votes, strict=True):
+        searches = np.minimum(np.argsort(-strengths, kind="stable").argsort(), SEARCHES - 1)
+        shares = (searches == np.arange(searches.max() + 1)[:, None]) * strengths
+        votes, found = np.sqrt(shares.sum(axis=1)), []
+        directions = self._examples.directions(shares @ mixes)
+        for direction, vote in zip(directions, votes / votes.sum(), strict=True):
             near = self._pictures.nearest(direction, int(count * vote) + 1, allowed, EFFORT).indices
             found.append(SparseVector.of(near, vote / np.arange(1, len(near) + 1)))
         return SparseVector.merged(found, np.maximum)

@@ -24,11 +24,11 @@ ANA = Key(Kind.USER, "ana")
 
 
 def picture(id):
-    """Two of one subject have a cosine of about 0.78, and any two of 0.55, as real ones do."""
+    """Two of one subject have a cosine of about 0.83, and any two of 0.55, as real ones do."""
     noise = unit(np.random.default_rng(list(id.encode())).standard_normal(DIMENSIONS))
     axes = np.eye(DIMENSIONS)
     return unit(
-        0.74 * axes[-1] + 0.48 * axes[[*SUBJECTS, "ufos"].index(subject(id))] + 0.47 * noise
+        0.74 * axes[-1] + 0.53 * axes[[*SUBJECTS, "ufos"].index(subject(id))] + 0.41 * noise
     )
 
 
