@@ -13,7 +13,9 @@ training photos have, and only those count as answers.
 
 *By photo* is the mean of the photos' F1. *By word* is the F1 of the words' mean precision and mean
 recall. Intervals are 95%, from 1,000 resamples of the photos, the same for both methods. The blend
-never suggests [award tags](../vision.md), so it loses where they count as right answers.
+never suggests the [award tags](../vision.md) that it finds, so those are answers, and open to the
+peer, only in the rows that say so. Rows differ in their words: compare within a row. Without the
+extra, the blend has the pictures' embeddings but not the words'.
 
 No real photos with positions were at hand, so places are planted: each category has one, where
 four fifths of its photos were taken, and the others were taken at any. That shows that the
@@ -75,11 +77,11 @@ def neighbours(setting, asked, known, labels, k):
     """The same for the peer. A photo is not its own neighbour."""
     (centred, sharpness, count), pictures = setting, labelled_photos.embeddings()
     pictures = unit(pictures - centred * pictures.mean(axis=0))
-    votes = np.exp(sharpness * (pictures[asked] @ pictures[known].T - 1.0).astype(float))
+    votes = np.exp(sharpness * (pictures[asked] @ pictures[known].T - 1))
     votes *= asked[:, None] != known
     votes *= votes >= np.sort(votes)[:, [-min(count, len(known))]]
     chosen = np.zeros((len(asked), labels.shape[1]))
-    np.put_along_axis(chosen, np.argsort(-votes @ labels, kind="stable")[:, :k], 1, axis=1)
+    np.put_along_axis(chosen, np.argpartition(-votes @ labels, k)[:, :k], 1, axis=1)
     return chosen
 
 
@@ -130,11 +132,11 @@ def tag_rows(name, photos, known, asked, options, awards=(False,)):
     truth[asked] = in_memory(whole).state.items.tags.csr[asked].toarray()[:, words]
     for with_awards in awards:
         counted = graph.suggestible_tags & (with_awards | ~models.state.models[TAGGER].praise)
-        labels = truth * counted
+        labels = truth[:, counted]
         for title, measure in (("by word", by_word), ("by photo", by_photo)):
             theirs = tuned_neighbours(measure, asked, known, labels[known], K)
             target = TARGET if options.embed_words and len(known) > FEW else None
-            scores = compared(measure, ours, theirs, labels[asked], target)
+            scores = compared(measure, ours[:, counted], theirs, labels[asked], target)
             yield [name + ", with awards as answers" * with_awards, title, *scores]
 
 
