@@ -23,6 +23,8 @@ OWN_PHOTOS = 8
 CARD_PHOTOS = 3
 MOST_ASKED = 24  # of each kind: a town may stand for hundreds of geoclusters
 SAMPLE = 200  # of a place's or a person's photos, from which its main tags come
+VOUCHED = 10  # photographers, past which more do not speak for a tag
+SHORTLIST = 16  # tags, of which those with digits, such as `topf25`, make no name
 SEEN = 4  # how much more a tag counts if the picture surely shows it
 MOST_LANDMARKS, FEW_PHOTOGRAPHERS, LANDMARK_REACH = 250, 3, 12_000  # the last in metres
 
@@ -124,7 +126,7 @@ def _best_first(history: History, images: Ints) -> Ints:
 
 
 def _main_tags(history: History, counts: SparseVector) -> tuple[str, ...]:
-    """Those that many photographers use and few photos have: neither private codes nor "photo"."""
+    """Those that several people use and few photos have: neither private codes nor "photo"."""
     state, items = history.state, history.state.items
     counts = counts.where(nameable(Kind.TAG, counts.indices, history))
     if TAGGER in state.models:
@@ -133,5 +135,9 @@ def _main_tags(history: History, counts: SparseVector) -> tuple[str, ...]:
         counts = counts.where(telling)
     photographers = lookup(items.owner_counts(items.tags), counts.indices)
     idf = items.idf(lookup(items.tag_frequencies, counts.indices))
-    scores = counts.times(idf * np.log(1.5 + photographers))
-    return tuple(labels(state, Kind.TAG, scores.top(len(scores)).indices).values())
+    scores = counts.times(idf * np.log(1.5 + photographers.clip(max=VOUCHED)))
+    best = scores.top(SHORTLIST).indices
+    is_word = [
+        not any(map(str.isdigit, tag)) for tag in state.vertices(Kind.TAG).ids(best.tolist())
+    ]
+    return tuple(labels(state, Kind.TAG, best[np.array(is_word, bool)]).values())

@@ -24,9 +24,14 @@ SQUARE, HOUSE = {"lat": 51.052, "lon": 13.741}, {"lat": 51.08, "lon": 13.8}
 def state():
     rows = [{"image": f"x{n}", "owner": f"u{n % 9}", "tags": ["dresden"]} for n in range(120)]
     rows += [
-        {"image": owner, "owner": owner, "tags": ["aalbum", "dresden", "zwinger"], **SQUARE}
+        {
+            "image": owner,
+            "owner": owner,
+            "tags": ["aalbum", "dresden", "topf25", "zwinger"],
+            **SQUARE,
+        }
         if owner == "al"
-        else {"image": owner, "owner": owner, "tags": ["dresden", "zwinger"], **SQUARE}
+        else {"image": owner, "owner": owner, "tags": ["dresden", "topf25", "zwinger"], **SQUARE}
         for owner in ("al", "bo", "cy", "di")
     ]
     rows += [{"image": f"h{n}", "owner": "al", "tags": ["aalbum"], **HOUSE} for n in range(3)]
@@ -51,7 +56,7 @@ def test_an_award_is_no_main_tag_once_the_tagger_is_at_hand():
     context = trained(pictured(community()))
     context.model(TAGGER)
     (photo,) = shown(context.state, Task.IMAGES, [context.graph.number(Kind.IMAGE, "bear-0")])
-    assert "topf25" in photo.tags
+    assert "impressedbeauty" in photo.tags
     assert photo.main_tags == ("bear",)
 
 
