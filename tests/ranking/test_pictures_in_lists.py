@@ -124,7 +124,7 @@ def test_new_untagged_uploads_are_ranked_and_placed_for_what_they_show(kind):
     context = after(kind, new(*ids))
     among = np.arange(len(context.state.vertices(Kind.IMAGE))) >= EACH * len(SUBJECTS)
     assert set(ask(context, among=among)[0][:2]) == {"cats-new", "boats-new"}
-    shown, ranked = ask(context, fresh=0.5)
+    shown, ranked = ask(context, k=4, fresh=0.5)
     assert set(shown) & set(ids) == {"cats-new", "boats-new"}
     why = ranked.explain()[shown.index("cats-new")]
     assert "looks like “Cats-" in why.text and why.text.endswith("which you favoured")
