@@ -26,11 +26,16 @@ photos, drawn ten times.
 **Reading.** Among all photos, half tagged. A typo has one letter left out, doubled, replaced or
 swapped. The translations are a model's.
 
+**Planted users.** Those of `benchmarks/planted_users.py`, who each favour up to three categories.
+They search for `animal`, `vehicle` or `plant` if they like some kind of it, and for a category at
+random. What they already know is left out.
+
 An interval is the middle 95% of a ratio over 1,000 resamples of the searches.
 """
 
 import sys
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -38,6 +43,7 @@ import polars as pl
 
 from benchmarks import labelled_photos
 from benchmarks.harness import Page
+from benchmarks.planted_users import plant
 from benchmarks.words import ratio, typo
 from graph.descriptive import is_descriptive
 from graph.model import Kind
@@ -71,6 +77,11 @@ SPANISH = (
     "banderas,flores,caballos,hoja,avión,arcoíris,rocas,letrero,nieve,tigre,torre,tren,árbol,"
     "ballenas,ventana,cebra"
 )
+BROAD = {
+    "animal": "antlers bear birds cat dog fish horses tiger whales zebra",
+    "vehicle": "boats cars plane train",
+    "plant": "flowers leaf tree",
+}
 DEPTHS = (10, 50)
 _vectors = {}
 
@@ -84,21 +95,22 @@ def embedded(texts):
 class Library:
     """Some photos as a collection in memory. Results are rows of `photos`."""
 
-    def __init__(self, photos):
-        images = table("images", photos.select("tags", image="id"))
-        graph = Hypergraph.of(merge(Snapshot(), Tables({"images": images})))
+    def __init__(self, photos, tables=None):
+        tables = tables or {"images": photos.select("tags", image="id")}
+        tables = Tables({name: table(name, rows) for name, rows in tables.items()})
+        graph = Hypergraph.of(merge(Snapshot(), tables))
         self.photos, self.vectors = photos, photos["vector"].to_numpy()
         self.blind = in_memory(graph)
         self.seeing = in_memory(graph.with_pictures(photos["id"], self.vectors, DEFAULT_MODEL))
         self._rows = np.argsort(graph.numbers(Kind.IMAGE, photos["id"]))
 
-    def search(self, words, k=10):
+    def search(self, words, k=10, user=None, among=None):
         vectors = embedded(prompts_of(self.seeing.state, words))
         query = Query(words=words, texts=texts_of(open_encoder(DEFAULT_MODEL), vectors))
-        return self._ask(self.seeing, "blend", query, k)
+        return self._ask(self.seeing, "blend", query, k, user, among)
 
-    def by_text(self, method, words, k):
-        return self._ask(self.blind, method, Query(words=words), k)
+    def by_text(self, method, words, k, user=None, among=None):
+        return self._ask(self.blind, method, Query(words=words), k, user, among)
 
     def by_model(self, words, k):
         return np.argsort(-self.vectors @ embedded([words])[words])[:k]
@@ -112,8 +124,16 @@ class Library:
         )
         return max(texts, key=np.mean), model, ours
 
-    def _ask(self, models, method, query, k):
-        ranker = Ranker(Task.SEARCH, method_named(method, Task.SEARCH), Selection(k))
+    def unseen_by(self, user):
+        state = self.blind.state
+        query = Query({Kind.USER: (state.vertices(Kind.USER).find(user),)})
+        return Ranker(Task.IMAGES).request(state, query).allowed
+
+    def _ask(self, models, method, query, k, user, among):
+        if user:
+            number = models.state.vertices(Kind.USER).find(user)
+            query = replace(query, vertices={Kind.USER: (number,)})
+        ranker = Ranker(Task.SEARCH, method_named(method, Task.SEARCH), Selection(k, among))
         return self._rows[models.run(lambda state: ranker.rank(state, [query]))[0].numbers]
 
 
@@ -200,6 +220,29 @@ def reading(page, photos):
     page.table("Reading: NDCG@10", ["a category", "asked", "text", "model", "Hyperlens"], rows)
 
 
+def personal(page, photos, users):
+    community = plant(photos, seed=0)
+    library, rng = Library(photos, community.tables), np.random.default_rng(3)
+    truth, rows = having(photos, "categories", labelled_photos.categories()), {}
+    for user, interests in list(community.interests.items())[:users]:
+        other = str(rng.choice([word for word in truth if word not in interests]))
+        searches = {"a category that is not the user's": (other, truth[other])}
+        for word, kinds in BROAD.items():
+            if liked := [truth[each] for each in interests if each in kinds.split()]:
+                searches["a broad word, for the user's own kinds"] = word, np.any(liked, axis=0)
+        for name, (words, relevant) in searches.items():
+            unseen = library.unseen_by(user)
+            lists = (
+                library.by_text("blend", words, 10, user, unseen),
+                library.search(words, 10, None, unseen),
+                library.search(words, 10, user, unseen),
+            )
+            rows.setdefault(name, []).append([ndcg(each, relevant, 10) for each in lists])
+    header = ["search", "asked", "text, for the user", "for anyone", "for the user"]
+    means = [[n, len(own), *(f"{x:.3f}" for x in np.mean(own, axis=0))] for n, own in rows.items()]
+    page.table("Planted users: NDCG@10", header, means)
+
+
 def main():
     """`--quick` reads only the training photos, asks fewer tags and writes no page."""
     quick, page = "--quick" in sys.argv, Page("picture_search", __doc__)
@@ -211,6 +254,7 @@ def main():
     accuracy(page, parts, quick)
     finding_nothing(page, parts)
     reading(page, photos)
+    personal(page, photos, 40 if quick else 120)
     if not quick:
         page.write()
 

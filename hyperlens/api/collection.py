@@ -282,7 +282,14 @@ class Collection:
         graph = self.workspace.version().state.graph
         chosen = values.ids(protocol) or None, values.ids(method) or None
         report = evaluate(
-            graph, *chosen, test=answers, k=k, queries=queries, share=share, seed=seed
+            graph,
+            *chosen,
+            test=answers,
+            k=k,
+            queries=queries,
+            share=share,
+            seed=seed,
+            embed_words=self.workspace.models.embed_words,
         )
         return evaluating.recorded(self.home, report, share, has_test=test is not None)
 
@@ -313,7 +320,8 @@ class Collection:
     ) -> "networkx.Graph[str]":
         """The whole graph, or all within `radius` hyperedges of a vertex such as ("user", "7")."""
         centre = (Kind(around[0]), str(around[1])) if around else None
-        return to_networkx(public(self.workspace.snapshot()), centre, radius)
+        self.workspace.snapshot()  # which purges what was forgotten
+        return to_networkx(public(self.workspace.store.snapshot_with_vectors()), centre, radius)
 
     def export(self, path: Source) -> None:
         """Write a folder that `load` restores, or a .graphml, .gexf or .npz file."""

@@ -1,5 +1,6 @@
 """The words and the picture of a question, embedded by the collection's image-text model."""
 
+import re
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -42,7 +43,8 @@ def with_words(state: State, query: Query, waits: bool) -> Query:
 
 
 def texts_of(encoder: "Encoder", vectors: Mapping[str, Floats]) -> Texts:
-    return Texts(vectors, encoder.scale, encoder.bias)
+    familiar = (text for text in vectors if all(map(encoder.knows, re.findall(r"\w+", text))))
+    return Texts(vectors, encoder.scale, encoder.bias, frozenset(familiar))
 
 
 def with_picture(state: State, query: Query, source: Path | bytes, waits: bool) -> Query:

@@ -39,6 +39,7 @@ class Texts:
     vectors: Mapping[str, Floats]
     scale: float
     bias: float
+    familiar: frozenset[str]  # those whose words are all in the model's vocabulary
 
 
 @dataclass(frozen=True)

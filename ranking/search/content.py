@@ -18,6 +18,7 @@ from ranking.search.zero_shot import Prompt
 
 DEPTH = 500  # the nearest pictures that a list is chosen from, or twice its length
 WINDOW = 15.0  # log-odds below the best candidate, where a picture stops counting
+STAND_IN = 12.0  # of those, what a picture that fits usually has
 TRUST = 14.0  # log-odds that the words add where pictures that fit them seldom have them
 UNLIKE = "No picture looks like it."
 UNEMBEDDED = "Without embeddings, a picture finds only the same object again."
@@ -103,12 +104,22 @@ class Content:
 
     def by_words(self, images: Ints) -> Floats:
         """The log-odds that having all the words adds. They say little that the picture does not
-        for `zebra`, and much for `sky`. Where there is no embedding, they stand in for it."""
+        for `zebra`, and much for `sky`."""
+        trust = TRUST * (1 - self.subject.agreement) ** 2 if self.subject else 0.0
+        return np.asarray(trust * self._have_words(images))
+
+    def for_no_picture(self, images: Ints) -> Floats:
+        """What a text match without an embedding gets in place of `by_picture`."""
         if not self.subject:
             return np.zeros(len(images), np.float32)
-        unseen = ~self.state.pictures.has(images)
-        trust = TRUST * (1 - self.subject.agreement) ** 2 + unseen * WINDOW * 0.75
-        return np.asarray(trust * np.isin(images, self.subject.matches))
+        return np.asarray(STAND_IN * (self._have_words(images) & ~self.state.pictures.has(images)))
+
+    def for_no_words(self, images: Ints) -> Floats:
+        """1 for a picture that clearly shows the words but lacks them, and so all that tags add."""
+        if not self.subject:
+            return np.zeros(len(images), np.float32)
+        is_clear = self.subject.levels(images, self._rows(images)) > 1
+        return np.asarray(is_clear & ~self._have_words(images), np.float32)
 
     def describe(self, image: int) -> list[str]:
         """What its picture was found to look like."""
@@ -127,6 +138,9 @@ class Content:
     @property
     def _parts(self) -> list[Subject | Example]:
         return [part for part in (self.subject, self.example) if part]
+
+    def _have_words(self, images: Ints) -> Mask:
+        return np.isin(images, self.subject.matches if self.subject else [])
 
     def _nearest(self, allowed: Mask, count: int) -> Ints:
         vectors = [part.weights for part in self._parts if part.weights is not None]

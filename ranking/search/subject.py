@@ -6,6 +6,7 @@ from propcache.api import cached_property
 from ranking.data.arrays import Floats, Ints, Mask
 from ranking.data.query import Query
 from ranking.data.state import State
+from ranking.data.text_index import words_of
 from ranking.data.vectors import SparseVector
 from ranking.search.interpretation import interpret
 from ranking.search.lexicon import Lexicon
@@ -32,6 +33,10 @@ def reading(state: State, query: Query) -> tuple[bool, Prompt | None]:
     typed = Prompt(text, query.texts, state.pictures)
     if (guessed := wanted(query.words, interpret(Lexicon(state), query.words).guesses)) == text:
         return False, typed
+    # Real words are no typos, unless they begin a longer one or are nearly a tag of several words.
+    is_tag = " " in text and Lexicon(state).uses("".join(words_of(guessed)))
+    if text in query.texts.familiar and not (is_tag or guessed.startswith(text.lower())):
+        return True, typed
     meant = Prompt(guessed, query.texts, state.pictures)
     if typed.margin > 0 and not typed.names_a_person:
         best = typed.best.where(typed.best.values >= typed.best.values.max() - 1)
@@ -99,8 +104,7 @@ class Subject:
         return Lexicon(self._state).towns(self._words)
 
     def _is_tagged(self, images: Ints) -> Mask:
-        tags = self._state.items.tags
-        return np.array([len(tags.row(image)) > 0 for image in images.tolist()], bool)
+        return self._state.items.is_tagged[images]
 
 
 class Exclusion:

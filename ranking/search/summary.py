@@ -10,10 +10,10 @@ import numpy as np
 
 from graph.model import Kind
 from ranking.data.arrays import Ints, Mask
-from ranking.data.item_features import ItemFeatures
 from ranking.data.query import Query
 from ranking.data.state import State
 from ranking.lists.answers import Result, SummaryGroup
+from ranking.lists.look_alikes import Repeats
 from ranking.lists.selection import near_duplicates
 from ranking.search.labels import Label, labels_of
 from ranking.search.picture_groups import look_alike_groups, with_predicted
@@ -35,7 +35,7 @@ def summarise(
 ) -> tuple[SummaryGroup, ...]:
     """`results` describe the images `numbers`. Groups come in the order of their best image, but
     for the last, which has the results that no label sets apart."""
-    folded = _fold(state.items, numbers)
+    folded = _fold(state, numbers)
     shown, repeats = [results[at] for at in folded], np.array(list(folded.values()))
     found = Retrieval(state, query).match
     labels = labels_of(state, found, shown)
@@ -79,12 +79,16 @@ def _title(label: Label, results: Sequence[Result]) -> str:
     return label.text
 
 
-def _fold(items: ItemFeatures, images: Ints) -> dict[int, int]:
+def _fold(state: State, images: Ints) -> dict[int, int]:
     """The positions of the images to show, each with the number of later ones that repeat it."""
     folded: dict[int, int] = {}
-    for at, image in enumerate(images):
+    items, repeats, shown_as = state.items, Repeats(state), dict[int, int]()
+    for at, image in enumerate(images.tolist()):
         earlier = list(folded)[-COMPARED:]
         first = next((i for i in earlier if near_duplicates(items, images[i], image)), at)
+        if first == at and (original := repeats.original(image)) is not None:
+            first = shown_as[original]
+        shown_as[image] = first
         folded[first] = folded.get(first, -1) + 1
     return folded
 

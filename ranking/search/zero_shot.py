@@ -19,7 +19,7 @@ BEST = 20  # pictures, by which a text is judged
 PRESENT, PER_DECADE, LOWEST, HIGHEST = -6.2, 1.4, -8.0, -5.0
 SHOWN, CLEAR = -8.0, -6.5  # from which on a picture counts, and counts as much as a tag
 BELOW_BEST = 7.0  # and it is never further below the best
-# Nonsense fits every picture a little. So it must reach higher, by how
+# Nonsense fits every picture a little. So a text with unfamiliar words must reach higher, by how
 # well the worst tenth of the pictures fit it.
 UNRELATED, PER_EXCESS, VAGUEST = -14.5, 1.5, 2.5
 SAMPLE = 512  # pictures, among which that tenth is found
@@ -77,6 +77,8 @@ class Prompt:
 
     @cached_property
     def _vagueness(self) -> float:
+        if self.text in self._texts.familiar:
+            return 0
         sample = self._pictures.sample
         fits = np.sort(self.fit(sample[:: len(sample) // SAMPLE + 1]))
         excess = fits[len(fits) // 10] - UNRELATED if len(fits) else 0

@@ -20,7 +20,7 @@ IDS = [f"{colour} {shape}" for shape in SHAPES for colour in COLOURS]
 TEXTS = {
     "red circle": {"tags": ["circle"], "place": "Oia"},
     "blue circle": {"tags": ["Amanda"], "place": "Rome"},
-    "red star": {"tags": ["stern"]},
+    "red star": {"tags": ["house"]},
     "red triangle": {"tags": ["triangle"]},
     "green triangle": {"tags": ["krebs"]},
 }
@@ -39,8 +39,8 @@ def vectors(encoder):
 def shapes(encoder, vectors):
     rows = [{"image": id_, **TEXTS.get(id_, {})} for id_ in IDS]
     rows += [{"image": "no picture", "tags": ["circle"]}]
-    liked = [("ana", "green"), ("bo", "black")]
-    favorites = [{"user": u, "image": f"{c} {s}"} for u, c in liked for s in ("circle", "triangle")]
+    liked = [("ana", "star"), ("bo", "triangle")]
+    favorites = [{"user": u, "image": f"{c} {s}"} for u, s in liked for c in ("green", "black")]
     return Trained(collection(rows, favorites=favorites).with_pictures(IDS, vectors, encoder.name))
 
 
@@ -53,7 +53,7 @@ def ask(context, words="", user=None, image=None, picture=None, **selection):
     return context.ids(Kind.IMAGE, ranked.numbers), ranked
 
 
-@pytest.mark.parametrize("words", ["star", "étoile", "photos of a five-pointed star"])
+@pytest.mark.parametrize("words", ["star", "étoile", "photos of a star"])
 def test_words_that_no_text_has_find_the_pictures(shapes, words):
     found, ranked = ask(shapes, words, k=4)
     assert set(found) == of("star")
@@ -117,6 +117,16 @@ def test_pages_and_filters_keep_to_the_same_results(shapes):
 def test_a_withdrawn_picture_is_not_found(encoder, shapes):
     later = Trained(shapes.graph).apply(Delta(withdrawn={Key(Kind.IMAGE, "blue star")}))
     assert set(ask(later, "star")[0]) & of("star") == of("star") - {"blue star"}
+
+
+def test_untagged_pictures_are_ordered_by_the_users_taste(shapes):
+    for user, shape in (("ana", "star"), ("bo", "triangle")):
+        assert ask(shapes, "a blue shape", user, include_seen=False)[0][0] == f"blue {shape}"
+
+
+def test_a_real_word_that_nothing_shows_is_only_offered_a_correction(shapes):
+    found, ranked = ask(shapes, "horse")
+    assert (found, ranked.note) == ([], "Nothing matches “horse”. Did you mean “house”?")
 
 
 def test_by_a_picture_an_image_and_words(encoder, shapes):

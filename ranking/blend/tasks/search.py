@@ -1,22 +1,19 @@
 """Images for words, and which features a collection and a user call for."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from propcache.api import cached_property
 
 from graph.model import Kind
 from ranking.blend.features import Feature, FeatureSet, QueryContext
 from ranking.blend.latent_factors import FINE
 from ranking.blend.tasks import uploads
+from ranking.blend.tasks.search_pictures import BY_PICTURES, sees
 from ranking.blend.terms import Computed, Direct, Dot, Latent, Static, Term
-from ranking.data.arrays import Floats, Ints, Mask, lookup
+from ranking.data.arrays import Floats, Mask, lookup
 from ranking.data.vectors import SparseVector
-from ranking.models.reranker import LOG, TRANSFORMS, Reranker
-from ranking.search.content import Content
-from ranking.search.explanation import FAVOURED, MATCHES, PICTURED, RELATED, TOPIC
+from ranking.search.explanation import FAVOURED, MATCHES, RELATED, TOPIC
 from ranking.search.tensor_model import RMTF
 from ranking.splits import PROTOCOLS
 
@@ -45,33 +42,6 @@ class _Among(Computed):
     def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
         images = self.shortlist.top(SHORTLIST, allowed).indices
         return SparseVector(images, self.score(images))
-
-
-@dataclass(slots=True, eq=False)
-class _Pictured(Computed):
-    """It retrieves among the pictures that are nearest to what is looked for."""
-
-    content: Content
-
-    def retrieve(self, allowed: Mask, share: float, effort: float) -> SparseVector:
-        images = self.content.candidates(allowed)
-        return SparseVector(images, self.score(images))
-
-
-class _Additive(FeatureSet):
-    """Each feature adds its prior times `log1p` of its value, whatever other candidates have."""
-
-    @cached_property
-    def priors(self) -> Reranker:
-        weights = np.zeros((TRANSFORMS, len(self.features)), np.float32)
-        weights[LOG] = [feature.prior for feature in self.features]
-        return Reranker.linear(np.ones(len(self.features), np.float32), weights.ravel())
-
-
-def _from_content(log_odds: Callable[[Content, Ints], Floats], q: QueryContext) -> Term:
-    content = q.search.found.content
-    assert content is not None
-    return _Pictured(lambda images: np.expm1(log_odds(content, images)), content)
 
 
 def _liked(q: QueryContext) -> Term:
@@ -192,18 +162,6 @@ _LIKE_OWN = tuple(
 )
 
 
-def _pictured(weight: float) -> tuple[Feature, ...]:
-    picture, words = (partial(_from_content, f) for f in (Content.by_picture, Content.by_words))
-    return (
-        Feature("picture", picture, PICTURED, candidates=200, prior=weight),
-        _words(words, prior=weight),
-    )
-
-
-def _sees(q: QueryContext) -> bool:
-    return q.search.found.content is not None and q.search.found.content.is_scored
-
-
 def _of_a_crowd(q: QueryContext) -> bool:
     return not q.history.is_empty and q.base.tags.by_a_crowd
 
@@ -212,10 +170,15 @@ def _of_an_owner(q: QueryContext) -> bool:
     return len(q.history.uploads) > 0 and not q.base.tags.by_a_crowd
 
 
+def _of_an_owner_by_texts(q: QueryContext) -> bool:
+    """What hidden owners teach is that a photo without the words is never wanted."""
+    return _of_an_owner(q) and not sees(q)
+
+
 def _of_a_viewer(q: QueryContext) -> bool:
     if q.history.is_empty or q.base.tags.by_a_crowd:
         return False
-    return len(q.history.favorites) > 0 or not _of_an_owner(q)
+    return len(q.history.favorites) > 0 or not _of_an_owner_by_texts(q)
 
 
 # One image with this very word says as much about the user as a few others would.
@@ -224,7 +187,7 @@ _fitted = partial(
 )
 CROWD = _fitted("search", (*_PERSONAL, *_PEOPLE, *_CROWD), _of_a_crowd, PROTOCOLS["search"])
 OWNERS = _fitted(
-    "search-uploads", (*_PERSONAL, *_LIKE_OWN), _of_an_owner, PROTOCOLS["search-uploads"]
+    "search-uploads", (*_PERSONAL, *_LIKE_OWN), _of_an_owner_by_texts, PROTOCOLS["search-uploads"]
 )
 # Finding hidden uploads cannot teach what favorites and friends are worth, so these are not fitted.
 VIEWERS = FeatureSet("search-viewers", (*_PERSONAL, *_PEOPLE), _of_a_viewer)
@@ -236,7 +199,7 @@ ANYONE = FeatureSet(
         _RELATED,
         *_TYPICAL,
     ),
-    lambda q: q.history.is_empty and not _sees(q),
+    lambda q: q.history.is_empty and not sees(q),
 )
 # Where the pictures show the words, they say what is typical.
 ANYONE_SEEING = FeatureSet(
@@ -247,11 +210,7 @@ ANYONE_SEEING = FeatureSet(
         _RELATED,
         _VIEWS,
     ),
-    lambda q: q.history.is_empty and _sees(q),
+    lambda q: q.history.is_empty and sees(q),
 )
-# No hidden post tells what an untagged picture shows, so these are not fitted either.
-PICTURES = _Additive("search-pictures", _pictured(3), ANYONE_SEEING.applies)
-PICTURES_FOR_A_USER = _Additive(
-    "search-pictures-personal", _pictured(0.7), lambda q: not q.history.is_empty and _sees(q)
-)
-FEATURE_SETS = (CROWD, OWNERS, VIEWERS, ANYONE, ANYONE_SEEING, PICTURES, PICTURES_FOR_A_USER)
+OWNERS_SEEING = FeatureSet("search-uploads-shown", _LIKE_OWN, lambda q: _of_an_owner(q) and sees(q))
+FEATURE_SETS = (CROWD, OWNERS, VIEWERS, ANYONE, ANYONE_SEEING, OWNERS_SEEING, *BY_PICTURES)
