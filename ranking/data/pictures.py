@@ -72,14 +72,21 @@ class StoredPictures:
 
     def _best(self, scores: Floats, count: int, k: int, wanted: Mask) -> Ints:
         """The best `count` or so by their rows' scores. A sample tells the cut, without a sort."""
-        stride = max(count // _COUNTED, 1)
-        sampled, rank = scores[self.slots[::stride][wanted[::stride]]], count // stride
+        rank, (images, rows) = min(count, _COUNTED), self._shuffled
+        taken = len(images) * rank // count
+        sampled = scores[rows[:taken][wanted[images[:taken]]]]
         if rank < len(sampled):
             images = self.images[np.flatnonzero(scores >= np.partition(sampled, -rank)[-rank])]
             if len(found := images[wanted[images] & (images >= 0)]) > max(count // 2, k):
                 return found
         images = np.flatnonzero(wanted)
         return images[np.argpartition(scores[self.slots[images]], -count)[-count:]]
+
+    @cached_property
+    def _shuffled(self) -> tuple[Ints, Ints]:
+        """The embedded images and their rows. Every nth would follow any pattern in their ids."""
+        images = np.random.default_rng(0).permutation(np.flatnonzero(self.embedded))
+        return images, self.slots[images]
 
     @cached_property
     def sample(self) -> Floats:
