@@ -14,6 +14,7 @@ from ranking.data.state import State
 from ranking.data.timelines import day_of
 from ranking.feeds.fresh import with_new_uploads
 from ranking.lists.filters import on_subject
+from ranking.lists.look_alikes import for_each_interest
 from ranking.lists.scores import Explanation, Method, Request, Scores, SolverParameters
 from ranking.lists.selection import Selection, select
 from ranking.methods import BLEND, POPULAR, TRENDING
@@ -137,7 +138,15 @@ class Ranker:
 
     def _selected(self, request: Request, method: Method, scores: Scores) -> RankedList:
         state, cap = request.state, request.per_owner
-        numbers, values = select(state, scores, request.allowed, request.k, cap)
+        reserved = None
+        if (
+            cap
+            and method.name == BLEND.name
+            and self.task is Task.IMAGES
+            and request.query.is_only(Kind.USER)
+        ):
+            reserved = for_each_interest(request.history, scores, request.allowed, request.k)
+        numbers, values = select(state, scores, request.allowed, request.k, cap, reserved)
         if self.keeps_places(request.query) and not request.history.is_empty:
             numbers, values, scores = with_new_uploads(
                 request, numbers, values, scores, self.selection.fresh, self.selection.start

@@ -11,6 +11,7 @@ from ranking.data.vectors import SparseVector
 EXAMPLES = 48  # pictures, which show a taste about as well as more would
 INTERESTS = 6  # at most
 MINOR = 0.15  # of the main interest's weight: a lesser one is taken for chance
+STRONG = 0.45  # of the same, with which an interest is sure of places in a list
 SEARCHES = 3  # for neighbours. The lesser interests share the last
 EFFORT = 0.33  # of each search, as neighbours need not be exact to be candidates
 # The centred cosines below which likeness is chance, and above which it is only a repeat.
@@ -107,6 +108,13 @@ class PictureTaste:
             strengths.append(float(taken.sum()))
             left = left - taken
         return np.array(mixes), np.array(strengths, np.float32) / max(strengths)
+
+    def main_interests(self, targets: Ints) -> tuple[Mask, Floats]:
+        """For each of the stronger interests, which targets belong to it, and its share."""
+        mixes, strengths = self._interests
+        mixes, strengths = mixes[strengths >= STRONG], strengths[strengths >= STRONG]
+        cosines = mixes @ self.likeness(targets).centred
+        return (cosines == cosines.max(axis=0)) & (cosines >= CENTRED), strengths / strengths.sum()
 
     def retrieve(self, count: int, allowed: Mask) -> SparseVector:
         """About `count` images near the interests, with places for each by its strength."""

@@ -1,16 +1,20 @@
-"""What embeddings tell a list: which photos repeat others, and which of a user's one looks like."""
+"""What embeddings tell a list: what repeats, what each interest gets, and what looks like what."""
 
 import numpy as np
 
 from graph.model import Kind, Relation
-from ranking.data.arrays import Floats, Ints
+from ranking.data.arrays import Floats, Ints, Mask
 from ranking.data.history import History
 from ranking.data.state import State
+from ranking.data.vectors import SparseVector
 from ranking.lists.filters import nameable
 from ranking.lists.naming import NAMED, label
+from ranking.lists.scores import Scores
 
 REPEAT, BURST = 0.95, 0.9  # the cosine at which a picture repeats anyone's, and its own owner's
 COMPARED = 100  # of the latest pictures in a list
+RESERVED = 0.7  # of a list's places, which the interests share by their strength
+UNWANTED = 0.2  # the aversion with which an image is given none of those
 LIKE_YOURS = "looks like photos you like"
 
 Words = tuple[str, list[str]]  # and the ids that they stand for
@@ -37,6 +41,22 @@ class Repeats:
         self._images.append(image)
         self._rows.append(row)
         return None
+
+
+def for_each_interest(history: History, scores: Scores, allowed: Mask, k: int) -> Ints:
+    """The best images of each of the users' main interests, so that one does not fill the list."""
+    images, none = scores.numbers, np.empty(0, np.int64)
+    if images is None or not history.state.pictures or not (taste := history.liked_pictures):
+        return none
+    members, shares = taste.main_interests(images)
+    if len(shares) < 2:
+        return none
+    values = scores.values * (allowed[images] & (history.aversion(images) < UNWANTED))
+    best = (
+        SparseVector.of(images, values * own).top(int(RESERVED * share * k)).indices
+        for own, share in zip(members, shares, strict=True)
+    )
+    return np.unique(np.concatenate([none, *best]))
 
 
 def like_own_photos(history: History, target: int) -> Words:

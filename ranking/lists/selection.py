@@ -74,17 +74,31 @@ class Selection:
 
 
 def select(
-    state: State, scores: Scores, allowed: Mask, k: int, per_owner: int
+    state: State,
+    scores: Scores,
+    allowed: Mask,
+    k: int,
+    per_owner: int,
+    reserved: Ints | None = None,
 ) -> tuple[Ints, Floats]:
-    """The top k and their scores. Images that the cap holds back come last, if at all."""
+    """The top k and their scores. Images that the cap holds back come last, if at all.
+
+    Under a cap, the `reserved` images are taken first, and shown where their scores put them.
+    """
     values = scores.values * (allowed if scores.numbers is None else allowed[scores.numbers])
     depth = 4 * k if per_owner else k
     while True:
         numbers, rounded = _best(scores.numbers, values, depth, scores.digits)
         if not per_owner:
             return numbers, rounded
-        taken, held_back = _diversify(state, numbers.tolist(), k, per_owner)
-        if len(taken) == k or len(numbers) < depth:
+        is_all, turns = len(numbers) < depth, np.arange(len(numbers))
+        if reserved is not None and len(reserved) and scores.numbers is not None:
+            kept = np.isin(scores.numbers, np.concatenate([numbers, reserved]))
+            numbers, rounded = _best(scores.numbers, values * kept, len(values), scores.digits)
+            turns = np.argsort(~np.isin(numbers, reserved), kind="stable")
+        taken, held_back = _diversify(state, numbers[turns].tolist(), k, per_owner)
+        if len(taken) == k or is_all:
+            taken, held_back = sorted(turns[taken].tolist()), turns[held_back].tolist()
             order = np.array((taken + held_back)[:k], np.intp)
             if scores.tiers:
                 order = order[np.argsort(-scores.tiers(numbers[order]), kind="stable")]

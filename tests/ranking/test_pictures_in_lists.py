@@ -114,7 +114,8 @@ def test_a_collection_without_embeddings_keeps_its_own_reranker():
 
 @pytest.mark.parametrize("kind", ["small", "plain", "timed"])
 def test_a_list_has_each_interest_and_nothing_else(kind):
-    ids, ranked = ask(after(kind), k=30)
+    ids, ranked = ask(after(kind))
+    assert len(ids) == 10 and (np.diff(ranked.values) <= 0).all()
     assert {subject(id) for id in ids} == {"cats", "boats"} and ranked.method == "blend"
 
 
