@@ -1,16 +1,19 @@
 """One photo. What takes a query of its own is a part, which the browser fetches afterwards."""
 
+from typing import Unpack
+
 import numpy as np
 
 from graph.model import Kind, Relation
+from hyperlens.api.options import ListOptions
 from hyperlens.web.paths import Step, paths
-from hyperlens.web.screens.feed import method_of
+from hyperlens.web.screens import feed, search
 from hyperlens.web.visit import Values, Visit
 from ranking.data.query import Query, Task
 from ranking.lists.answers import Answer, Result
 from ranking.lists.filters import seen
 
-LOOKED_THROUGH = 96  # results of a list, for the photo's place in it
+PAGES = 4  # of a list, that are looked through for the photo
 ALIKE, TAGS, PLACES = 12, 8, 3
 
 
@@ -27,12 +30,13 @@ def photo(visit: Visit) -> Values:
 def why(visit: Visit) -> Values:
     """Why the user's feed has it, or with `q` their search."""
     number, image = visit.subject(Kind.IMAGE)
-    method, words, user = method_of(visit), visit.get("q"), visit.trial.user
+    method, words, user = feed.method_of(visit), visit.get("q"), visit.trial.user
+    size = search.PAGE if words else feed.PAGE
 
-    def ask(k: int, among: list[str] | None = None) -> Answer:
+    def ask(**options: Unpack[ListOptions]) -> Answer:
         if words:
-            return visit.collection.search(words, user, k=k, explain=True, among=among)
-        return visit.collection.recommend(user, method=method, k=k, explain=True, among=among)
+            return visit.collection.search(words, user, k=size, explain=True, **options)
+        return visit.collection.recommend(user, method=method, k=size, explain=True, **options)
 
     def stop(step: Step) -> tuple[str, Result]:
         return step.link, visit.one(step.kind, step.number)
@@ -40,13 +44,16 @@ def why(visit: Visit) -> Values:
     def found_in(answer: Answer) -> Result | None:
         return next((result for result in answer if result.id == image.id), None)
 
-    # Shares are relative to the other candidates, so the whole list tells them as its card does.
-    listed = found_in(answer := ask(LOOKED_THROUGH))
-    result = listed or found_in(answer := ask(1, [image.id]))
+    # Ranks and shares depend on the other candidates, so it goes through the pages as they come.
+    listed = found_in(answer := ask())
+    for _ in range(PAGES - 1):
+        if not listed and answer.next:
+            listed = found_in(answer := ask(cursor=answer.next))
+    result = listed or found_in(answer := ask(among=[image.id]))
     return {
         "answer": answer,
         "rank": listed and listed.rank,
-        "looked_through": LOOKED_THROUGH,
+        "looked_through": PAGES * size,
         "why": result and result.why,
         "resembled": _resembled(visit, result),
         "is_seen": number in np.concatenate(seen(Task.IMAGES, Query(), visit.history)),

@@ -56,6 +56,6 @@ def _tags_beginning(visit: Visit, start: str) -> list[str]:
     """The most used of those that say what a photo shows."""
     tags = visit.state.vertices(Kind.TAG)
     fit = tags.column(pl.col("id").str.starts_with(start)) & tags.eligible & tags.descriptive
-    numbers = np.flatnonzero(fit)
+    numbers = np.setdiff1d(np.flatnonzero(fit), visit.state.base.tags.likely_praise)
     uses = lookup(visit.state.base.items.tag_frequencies, numbers)
     return tags.ids(numbers[np.argsort(-uses, kind="stable")[:EXAMPLES]].tolist())
