@@ -9,7 +9,7 @@ cores, and pay for decoding and preprocessing but not for loading the model. The
 `--extra vision --group torch`, and `--quick` takes a few photos and writes no page.
 
 The whole command is `hyperlens search beach`, at the best of five runs, on the test photos loaded
-with the model and without it.
+with the model and without it, in turns.
 """
 
 import sys
@@ -132,15 +132,14 @@ def models(page: Page, photos: pl.DataFrame) -> None:
 
 
 def whole_command(page: Page, photos: pl.DataFrame) -> None:
-    times = []
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, scratch_home() as blind, scratch_home() as seeing:
         images = photos.select(image="id", path="path", tags=pl.col("tags").list.join(","))
         images.write_csv(Path(folder, "images.csv"))
-        for model in ("none", DEFAULT_MODEL):
-            with scratch_home() as home:
-                run(HYPERLENS, "load", folder, "--vision-model", model, "--home", home)
-                search = [HYPERLENS, "search", "beach", "--home", home]
-                times.append(min(run(*search)[0] for _ in range(5)))
+        homes = {"none": blind, DEFAULT_MODEL: seeing}
+        for model, home in homes.items():
+            run(HYPERLENS, "load", folder, "--no-visual", "--vision-model", model, "--home", home)
+        searches = [[HYPERLENS, "search", "beach", "--home", home] for home in homes.values()]
+        times = np.min([[run(*search)[0] for search in searches] for _ in range(5)], axis=0)
     page.table(
         "Seconds for a whole `search` command",
         ["without the model", "with it", "ratio"],
