@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from graph.model import Kind
 from graph.network import to_networkx
-from hyperlens.api import evaluating, exporting, overview, precompute, training, values
+from hyperlens.api import encoding, evaluating, exporting, overview, precompute, training, values
 from hyperlens.api.options import ListOptions, ListSettings, LoadOptions
 from hyperlens.api.precompute import RankReport
 from hyperlens.api.queries import QueryRunner, question_of
@@ -290,6 +291,7 @@ class Collection:
             share=share,
             seed=seed,
             embed_words=self.workspace.models.embed_words,
+            embed_search=partial(encoding.with_words, waits=True),
         )
         return evaluating.recorded(self.home, report, share, has_test=test is not None)
 

@@ -9,11 +9,11 @@ from graph.progress import step
 from graph.snapshot import Snapshot
 from ranking.data.hypergraph import Hypergraph
 from ranking.data.query import Task
-from ranking.evaluation.metrics import Hits, estimate, hits_of, resampled_means
+from ranking.evaluation.metrics import Hits, SearchEmbedder, estimate, hits_of, resampled_means
 from ranking.evaluation.outcomes import FEW_QUERIES
 from ranking.evaluation.report import CUTS, Comparison, Outcome, Report
 from ranking.evaluation.test_set import GivenAnswers
-from ranking.methods import METHODS, TRENDING, method_named, methods_for
+from ranking.methods import BLEND, METHODS, TRENDING, method_named, methods_for
 from ranking.splits import IN_TIME, PROTOCOLS, Split
 from ranking.training.provider import TrainingOptions, WordEmbedder
 from ranking.training.train import in_memory
@@ -33,6 +33,7 @@ def evaluate(
     queries: int = QUERIES,
     share: float | None = None,
     embed_words: WordEmbedder | None = None,
+    embed_search: SearchEmbedder | None = None,
 ) -> Report:
     """Compare `methods` on `protocols`: by default, all that apply.
 
@@ -51,7 +52,7 @@ def evaluate(
             notes.append(f"{name}: left out {unknown:,} test rows with ids that are not loaded.")
         chosen = _chosen(split.task, methods, name in IN_TIME)
         if len(split) and chosen:
-            comparisons.append(_compare(name, split, chosen, options, k, queries))
+            comparisons.append(_compare(name, split, chosen, options, k, queries, embed_search))
         elif protocols:
             lack = "there is nothing to ask for" if chosen else "none of these methods answers it"
             if chosen and name in IN_TIME:
@@ -102,14 +103,22 @@ def _chosen(task: Task, methods: Sequence[str] | None, in_time: bool) -> list[st
 
 
 def _compare(
-    name: str, whole: Split, methods: list[str], options: TrainingOptions, k: int, queries: int
+    name: str,
+    whole: Split,
+    methods: list[str],
+    options: TrainingOptions,
+    k: int,
+    queries: int,
+    embed_search: SearchEmbedder | None,
 ) -> Comparison:
     split = whole.sample(queries or len(whole), options.seed)
     models = in_memory(split.train, options)
-    hits = {}
+    hits, depth = {}, max(k, *CUTS)
     with step(f"Evaluating {name}", len(methods)) as advance:
         for method in methods:
-            hits[method] = hits_of(models, method_named(method, split.task), split, max(k, *CUTS))
+            sees = split.task is Task.SEARCH and method == BLEND.name and models.state.pictures
+            embed = embed_search if sees else None
+            hits[method] = hits_of(models, method_named(method, split.task), split, depth, embed)
             advance(1)
     outcomes = sorted(_outcomes(split, hits, k, options.seed), key=lambda each: -each.ndcg.value)
     about = PROTOCOLS[name].about

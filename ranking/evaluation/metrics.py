@@ -1,5 +1,6 @@
 """Ranking metrics for each query, and bootstrap intervals for their means."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,6 +9,8 @@ import numpy as np
 from graph.threads import one_blas_thread
 from ranking.data.arrays import Floats, Ints, Mask, pair_keys, row_numbers
 from ranking.data.primitives import use_compiled
+from ranking.data.query import Query
+from ranking.data.state import State
 from ranking.engine import BATCH, Ranker
 from ranking.evaluation.report import Estimate
 from ranking.lists.scores import Method
@@ -15,6 +18,7 @@ from ranking.splits import Split
 from ranking.training.provider import ModelProvider
 
 RESAMPLES = 1000
+SearchEmbedder = Callable[[State, Query], Query]  # gives a search the embeddings of its words
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +51,23 @@ class Hits:
         return np.arange(self.hits.shape[1]) + 1
 
 
-def hits_of(models: ModelProvider, method: Method, split: Split, depth: int) -> Hits:
+def hits_of(
+    models: ModelProvider,
+    method: Method,
+    split: Split,
+    depth: int,
+    embed: SearchEmbedder | None = None,
+) -> Hits:
     """Ask for each query's list, as a user would get it, and hold it against the truth."""
     lists = np.full((len(split), depth), -1, np.int32)
     use_compiled(len(split))
     ranker = Ranker(split.task, method, split.selection(depth))
     for start in range(0, len(split), BATCH):
+        queries = split.queries[start : start + BATCH]
+        if embed:
+            queries = [embed(models.state, query) for query in queries]
         with one_blas_thread():
-            batch = models.run(partial(ranker.rank, queries=split.queries[start : start + BATCH]))
+            batch = models.run(partial(ranker.rank, queries=queries))
         for i, ranked in enumerate(batch, start):
             lists[i, : len(ranked.numbers)] = ranked.numbers
     right = pair_keys(row_numbers(split.truth), split.truth.indices)

@@ -1,5 +1,7 @@
 """Search finds what pictures show, with the real model, and nothing that they do not."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -7,11 +9,14 @@ from graph.delta import Delta, Key
 from graph.model import Kind
 from hyperlens.api.encoding import with_words
 from ranking.data.query import Query, Task
+from ranking.evaluation.metrics import hits_of
 from ranking.lists.answers import describe
 from ranking.lists.cursors import Cursor
 from ranking.lists.selection import Selection
+from ranking.methods import BLEND
 from ranking.search.prompts import wanted
 from ranking.search.summary import summarise
+from ranking.splits import Split
 from tests.drawings import COLOURS, SHAPES, drawing
 from tests.ranking.running import Trained
 from tests.ranking.test_search import collection
@@ -163,3 +168,13 @@ def test_a_summary_groups_undescribed_pictures_by_their_looks(shapes):
 )
 def test_the_model_reads_what_is_wanted(search, text):
     assert wanted(search, {"brigde": "bridge"}) == text
+
+
+def test_an_evaluation_searches_the_pictures_too(shapes):
+    graph = shapes.state.graph
+    circles = np.array([graph.number(Kind.IMAGE, id_) for id_ in of("circle")])
+    asked = {Kind.TAG: np.full(len(circles), graph.number(Kind.TAG, "circle"))}
+    split = Split.of(Task.SEARCH, graph, asked, circles)
+    seeing = hits_of(shapes, BLEND, split, 10, partial(with_words, waits=True))
+    assert seeing.hits.sum() == len(circles)
+    assert hits_of(shapes, BLEND, split, 10).hits.sum() == 1
