@@ -23,6 +23,7 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("HYPERLENS_DATA", ROOT.parent / "shared" / "data"))
 os.environ.pop("NEO4J_URI", None)  # benchmarks fill and empty databases, so only their own
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile its modules again
+os.environ["HYPERLENS_VISION_MODEL"] = "none"  # a benchmark that embeds pictures names its model
 HYPERLENS = str(Path(sys.executable).with_name("hyperlens"))
 
 
