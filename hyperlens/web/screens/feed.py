@@ -29,7 +29,7 @@ def feed(visit: Visit) -> Values:
     method, cursor = method_of(visit), Cursor.read(visit.get("cursor"), Kind.IMAGE)
     if kept := visit.count("kept"):
         cursor = replace(cursor, packed=cursor.packed[: kept * _HASH_BYTES])
-    answer = _recommend(visit, method, PAGE, cursor.text)
+    answer = _recommend(visit, method, cursor.text)
     shown = cursor.after(result.id for result in answer.results[: FEED_LENGTH - 1 - cursor.shown])
     following = visit.url("/feed/more", method=method, cursor=shown.text)
     return {
@@ -46,10 +46,11 @@ def compare(visit: Visit) -> Values:
 
 
 def column(visit: Visit) -> Values:
-    method = method_of(visit)
-    return {"answer": _recommend(visit, method, COMPARED), "method": method}
+    """The head of the feed itself, as a shorter list may have other candidates."""
+    answer = _recommend(visit, method := method_of(visit))
+    return {"answer": replace(answer, results=answer.results[:COMPARED]), "method": method}
 
 
-def _recommend(visit: Visit, method: str, k: int, cursor: str | None = None) -> Answer:
+def _recommend(visit: Visit, method: str, cursor: str | None = None) -> Answer:
     user = visit.trial.user
-    return visit.collection.recommend(user, method=method, k=k, explain=True, cursor=cursor)
+    return visit.collection.recommend(user, method=method, k=PAGE, explain=True, cursor=cursor)

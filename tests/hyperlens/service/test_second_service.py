@@ -54,6 +54,9 @@ def test_a_second_service_shares_outlasts_neo4j_and_stops_cleanly(service, colle
             view = {"events": [event("u13", "view", "i1", at="2040-01-01T00:00:00Z")]}
             assert second.client.post("/v1/add", json=view).status_code == 503
             assert len(second.ids("/v1/recommend", user="u13")) == 10
+            until(lambda: "Neo4j cannot be reached" in second.client.get("/?as=u13").text, 60)
+            tried = {"image": "i1", "reaction": "favorite", "saving": False}
+            assert "1 change" in second.client.post("/app/react", json=tried).json()["who"]
             connected.enter_context(relay(port, bolt))
             until(lambda: second.client.post("/v1/add", json=view).is_success, 60)
 
