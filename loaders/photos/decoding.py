@@ -88,8 +88,15 @@ def upright(source: Path | bytes, side: int) -> Image.Image:
     with picture(source, side) as file:
         file.load()
         image = _reduced(file, max(file.size) // (2 * side))
-        image.thumbnail((side, side))
-        return ImageOps.exif_transpose(image)
+        return ImageOps.exif_transpose(shrunk(image, side))
+
+
+def shrunk(image: Image.Image, side: int) -> Image.Image:
+    """At most `side` pixels long, and perhaps changed in place."""
+    if max(image.size) > side * min(image.size):  # `thumbnail` could leave it no width at all
+        return image.resize((side, 1) if image.width > image.height else (1, side))
+    image.thumbnail((side, side))
+    return image
 
 
 def asked_with(source: Path | bytes, side: int) -> Image.Image:

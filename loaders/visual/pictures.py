@@ -11,7 +11,7 @@ from PIL import Image
 
 from graph.artifacts import replacing
 from graph.home import Home
-from loaders.photos.decoding import upright
+from loaders.photos.decoding import shrunk, upright
 from loaders.photos.files import BadFile, on_disk
 
 SIDE = 320
@@ -57,8 +57,7 @@ def keep_only(home: Home, with_files: Iterable[str], image_ids: Iterable[str]) -
 
 
 def _save(picture: Image.Image, path: Path) -> None:
-    small = picture.copy()
-    small.thumbnail((SIDE, SIDE))
+    small = shrunk(picture.copy(), SIDE)
     small.info = {}
     with replacing(path) as file:
         small.save(file, "JPEG", quality=80)

@@ -17,6 +17,7 @@ from PIL.TiffImagePlugin import IFDRational
 from benchmarks.harness import DATA
 from graph.errors import InputError
 from loaders.photos import reader
+from loaders.photos.decoding import upright
 from loaders.photos.metadata import from_xmp
 from loaders.tables import ReadOptions
 
@@ -175,3 +176,11 @@ def test_recognising_is_light_and_right(tmp_path):
     check = f"import sys, {imports}, loaders.visual.links; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", check], text=True).split()
     assert not {"PIL", "cv2", "numba", "httpx"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("size", "small"), [((1, 900), (1, 320)), ((3000, 2), (320, 1)), ((640, 480), (320, 240))]
+)
+def test_a_picture_keeps_a_pixel_however_thin_it_is(size, small, tmp_path):
+    Image.new("RGB", size).save(file := tmp_path / "strip.png")
+    assert upright(file, 320).size == small
