@@ -92,7 +92,7 @@ class _Query:
             with collected_notes() as notes:
                 found = self._call(self._collection, **given)
         except InputError as error:
-            raise mistake(error, given) from None
+            raise mistake(error, {"words": "", **given}) from None  # words may be what it lacks
         return json_response(_public(found, notes) if isinstance(found, Answer) else found)
 
 

@@ -92,7 +92,7 @@ def test_the_read_token_only_reads(service):
         ("recommend?user=u1&within=5", "within", "needs `near`"),
         ("recommend?user=u1&theta=nan", "theta", "finite"),
         ("recommend?cursor=abc", "cursor", "damaged"),
-        ("search", "words", "required"),
+        ("search", "words", "Give the words"),
         ("search?words=", "words", "words"),
         ("suggest/tags", "image", "`user`"),
     ],
@@ -111,7 +111,7 @@ def test_a_body_that_is_no_object_is_refused(service, body):
 
 
 def test_what_is_too_large_is_refused_before_it_has_arrived(service):
-    head = f" HTTP/1.1\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: "
+    head = f" HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: "
     assert raw(service, f"POST /v1/add{head}{limits.BODY_BYTES + 1}\r\n\r\n") == 413
     assert raw(service, f"PUT /v1/picture?image=i1{head}{limits.PICTURE_BYTES + 1}\r\n\r\n") == 413
     assert raw(service, "GET /health HTTP/1.1\r\nLong: " + "a" * limits.HEAD_BYTES) == 400
