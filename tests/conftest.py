@@ -28,6 +28,12 @@ settings.load_profile("suite")
 KEPT = {"HYPERLENS_DATA", "HYPERLENS_JARS", "HYPERLENS_MAVEN_MIRROR", "HYPERLENS_TEST_RELEASE"}
 
 
+def pytest_configure():
+    """The workers inherit these. Each has one core, which spare threads would only take from it."""
+    os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")  # no optimising compiler
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 class ByFixtures(LoadScopeScheduling):
     """Keeps together the modules of a folder whose tests share one service."""
 
