@@ -183,7 +183,9 @@ def ratio(found, above, below, target=None):
     means = resampled_means(np.stack([found[above], found[below]]), 0)
     low, high = np.percentile(means[0] / means[1].clip(1e-9), [2.5, 97.5])
     value = found[above].mean() / found[below].mean()
-    return f"{verdict(value, target) if target else f'{value:.2f}'}, {low:.2f} to {high:.2f}"
+    if target:
+        print(f"{above}, over {below}:", verdict(value, target))
+    return f"{value:.2f}, {low:.2f} to {high:.2f}"
 
 
 def similar(old, new):
