@@ -17,7 +17,6 @@ the words, so it never finds nothing, and has no variety.
 Owners' tags are searched among the photos that have tags, of which a random half or all are then
 hidden. They are the descriptive ones, of which many still name a place or an occasion. Most photos
 are in one category and show several, so on categories a perfect search would stay below 1.
-Where the better of the two has more than 0.91, no search can reach 1.10 times it.
 
 **Finding nothing.** The share of searches with any result, in untagged collections. None of these
 words but the categories was used in choosing the thresholds. A model wrote the lists, and an
