@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 from textwrap import shorten
 from typing import TextIO
 
+import polars as pl
+
+from graph.descriptive import worded_tags
 from graph.home import Home
 from hyperlens.output.rows import Format, Row, write_rows, write_table
 from hyperlens.output.spelling import with_flags
@@ -52,29 +55,38 @@ def _write_tables(out: TextIO, answer: Answer) -> None:
     if not answer.results:
         out.write(f"{title}: {plain(answer.error or 'no results')}\n")
         return
+    words = _descriptive_tags(answer)
     if answer.groups:
         rows: list[Row] = [
             {
                 "group": group.title,
                 "images": len(group.results) + group.folded,
                 "best": group.results[0].id,
-                "about": _about(group.results[0]),
+                "about": _about(group.results[0], words),
             }
             for group in answer.groups
         ]
     elif all(len(result.id) <= SHORT_ID for result in answer):
-        rows = [{"#": r.rank, r.kind: r.id, "score": r.score, "about": _about(r)} for r in answer]
+        rows = [
+            {"#": r.rank, r.kind: r.id, "score": r.score, "about": _about(r, words)} for r in answer
+        ]
     else:
         rows = [
-            {"#": r.rank, "score": r.score, r.kind: f"{plain(r.id)}\n{_about(r)}".strip()}
+            {"#": r.rank, "score": r.score, r.kind: f"{plain(r.id)}\n{_about(r, words)}".strip()}
             for r in answer
         ]
     write_table(out, [column for column in rows[0] if any(r[column] for r in rows)], rows, title)
 
 
-def _about(result: Result) -> str:
-    owner = result.owner_name or result.owner
-    name = result.title or result.name or shorten(", ".join(result.tags), 48, placeholder=" …")
+def _descriptive_tags(answer: Answer) -> set[str]:
+    """Of the results without a title. Years and cameras would otherwise lead the alphabet."""
+    tags = pl.Series(list({tag for r in answer if not r.title for tag in r.tags}), dtype=pl.String)
+    return set(tags.filter(worded_tags(tags))) if len(tags) else set()
+
+
+def _about(result: Result, words: set[str]) -> str:
+    owner, tags = result.owner_name or result.owner, [tag for tag in result.tags if tag in words]
+    name = result.title or result.name or shorten(", ".join(tags), 48, placeholder=" …")
     name = "" if name == result.id else name
     by = owner and f"by {owner if len(owner) <= 24 else owner[:8] + '…'}"
     facts = " · ".join(plain(fact) for fact in (name, result.place, by) if fact)

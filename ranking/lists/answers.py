@@ -41,7 +41,7 @@ class Result:
     why: Explanation | None = None
     place_id: str | None = None
     taken: datetime | None = None
-    main_tags: tuple[str, ...] = ()  # of a user, a group or a place
+    main_tags: tuple[str, ...] = ()  # those that tell it apart
     photos: tuple["Result", ...] = ()  # that illustrate what is no image itself
 
     def to_dict(self) -> dict[str, Any]:

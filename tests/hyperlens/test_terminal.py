@@ -12,9 +12,14 @@ import typer
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graph.model import Kind
 from hyperlens.api.values import moment
 from hyperlens.cli.app import app
+from hyperlens.output.lists import write_answers
 from hyperlens.output.rows import Format, write_rows
+from ranking.data.query import Task
+from ranking.lists.answers import Answer, Result
+from ranking.lists.questions import Question
 
 COMMAND = [sys.executable, "-m", "hyperlens"]
 
@@ -85,3 +90,14 @@ def test_no_text_becomes_a_formula_or_an_escape(text):
 )
 def test_until_means_the_end_of_a_period(text, last):
     assert moment(text, "--until", end=True) == datetime.fromisoformat(last)
+
+
+def test_an_untitled_photo_goes_by_its_descriptive_tags():
+    photo = Result(1, Kind.IMAGE, "42", 1.0, tags=("2006", "30d", "canon", "elbe", "snow"))
+    write_answers(
+        out := io.StringIO(),
+        Format.TABLE,
+        [Answer(Question(), Task.IMAGES, "blend", (photo,))],
+        None,
+    )
+    assert out.getvalue().split()[-3:] == ["1", "elbe,", "snow"]
