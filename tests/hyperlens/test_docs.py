@@ -91,8 +91,12 @@ def test_the_demo_leaves_a_collection_alone(cli, loaded):
 @pytest.mark.parametrize("page", [p for p in PAGES if COMMAND.search(PAGES[p].read_text("utf-8"))])
 def test_the_commands_run(page, cli, demo, home, files, monkeypatch, request):
     for _, text in blocks(page):
-        # An example that loads something brings its own collection.
-        monkeypatch.setenv("HYPERLENS_HOME", str((home if " load " in text else demo[0]).path))
+        # An example that loads brings its own collection, and one that trains gets a small one.
+        trains = "hyperlens train" in text
+        chosen = home if trains or " load " in text else demo[0]
+        monkeypatch.setenv("HYPERLENS_HOME", str(chosen.path))
+        if trains:
+            request.getfixturevalue("loaded")
         for line in COMMAND.findall(text):
             program, *words = shlex.split(line.replace("~/", ""), comments=True)
             words = [str(found) for word in words for found in expanded(word)]
@@ -100,8 +104,6 @@ def test_the_commands_run(page, cli, demo, home, files, monkeypatch, request):
                 subprocess.run(line, shell=True, check=True)
             elif words[0] == "serve":  # it would not end; the service's own tests start it
                 cli(*words, "--help")
-            elif words[0] == "train":  # the fixture has trained the demo, which takes long
-                cli(*words, "--home", request.getfixturevalue("loaded").path)
             elif "--scheduler" in words:
                 with workers.scheduler() as (address, _), workers.worker(address):
                     words[words.index("--scheduler") + 1] = address
