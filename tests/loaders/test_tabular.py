@@ -232,7 +232,7 @@ def test_other_headers_and_encodings_take_an_option_and_are_reported(parse):
         ("images.csv", "image,lat,lon\n1,51,5,13,2", "line 2: it has more cells"),
         ("images.csv", 'image,title\n1,"open\n2,b', "line 2: a quote is not closed"),
         ("images.csv", "image,title,public\n1,cut of", "line 2: it ends before"),
-        ("images.csv.gz", gzip.compress(b"\n" * 2**25, mtime=0), "limit of 200 times"),
+        ("images.csv.gz", gzip.compress(b"\n" * 2**25), "limit of 200 times"),
         ("images.csv", "image,public\n1,maybe", "line 2: public is 'maybe'"),
         ("images.csv", "image,owner,views\n1,a,2\nTotal,,2", "line 3: it is a total"),
         ("images.csv", "image,taken\n1,40305", "line 2: taken is '40305'"),
@@ -241,7 +241,7 @@ def test_other_headers_and_encodings_take_an_option_and_are_reported(parse):
         ("images.csv", "image\n5.31235E+11", "line 2: .*a spreadsheet has rounded"),
         ("images.csv", "", "is empty"),
         ("images.csv", "image\n" + "x" * 3_000_000, "line 2.*limit of 2 MB"),
-        ("images.csv.gz", gzip.compress(b"image\n1\n2", mtime=0)[:-9], "not a whole gzip"),
+        ("images.csv.gz", gzip.compress(b"image\n1\n2")[:-9], "not a whole gzip"),
         ("images.jsonl", '{"image": "1"}\n{"image": }', "line 2: it is not valid JSON"),
         ("images.jsonl", '{"image": "\\ud800"}', "line 1: it is not valid JSON"),
         ("images.parquet", "image\n1", "not a whole Parquet"),
@@ -256,7 +256,8 @@ def test_other_headers_and_encodings_take_an_option_and_are_reported(parse):
         ("hyperedges.csv", "kind,members\nVertex,user:a;user:b", "line 2: kind must be"),
         ("hyperedges.csv", "kind,members\nAlbum,user:a;b", "line 2: members must read like"),
     ],
-    ids=lambda value: str(value)[:30],
+    # The workers must agree on the ids, and the bytes of an archive hold the time.
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
 def test_a_mistake_is_named(parse, name, text, message):
     with pytest.raises(InputError, match=message):
